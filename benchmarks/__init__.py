@@ -1,0 +1,1 @@
+"""xytopo beside its peers. Run ``python -m benchmarks --help``."""

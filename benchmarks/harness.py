@@ -1,0 +1,56 @@
+"""Time xytopo and a peer on the same input, and check that they agree."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+from threadpoolctl import threadpool_limits
+
+RESULTS = Path(__file__).parents[1] / "docs" / "results"
+
+
+@dataclass(frozen=True)
+class Race:
+    """One job, done by xytopo and by a peer, from (n, L, L) angles to the result."""
+
+    job: str
+    peer: str
+    size: int
+    samples: int
+    peer_samples: int  #: a slow peer is timed on the first few samples only
+    ours: Callable[[np.ndarray], Any]
+    theirs: Callable[[np.ndarray], Any]
+    check: Callable[[Any, Any], None]  #: raises unless our result equals theirs
+    target: float | None = None
+
+
+def best_time(work: Callable[[], Any], budget_s: float = 0.3) -> tuple[float, Any]:
+    """The shortest of as many runs as fit the budget, in seconds, and the last result."""
+    times: list[float] = []
+    while sum(times) < budget_s:
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def seconds_per_sample(race: Race, angles: np.ndarray) -> tuple[float, float]:
+    """Our time and the peer's, warm and on one core."""
+    part = angles[: race.peer_samples]
+    with threadpool_limits(1):
+        our_result = race.ours(part)
+        theirs, their_result = best_time(lambda: race.theirs(part))
+        race.check(our_result, their_result)
+        ours, _ = best_time(lambda: race.ours(angles))
+    return ours / len(angles), theirs / len(part)
+
+
+def publish(name: str, rows: list[dict[str, Any]]) -> None:
+    """Print a table, and write it to ``docs/results/<name>.md``, which the manual includes."""
+    table = tabulate(rows, headers="keys", tablefmt="github", disable_numparse=True)
+    print(table, end="\n\n", flush=True)
+    (RESULTS / f"{name}.md").write_text(table + "\n", encoding="utf-8")

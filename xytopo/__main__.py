@@ -1,0 +1,6 @@
+"""``python -m xytopo``."""
+
+from xytopo.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="xytopo")

@@ -1,0 +1,12 @@
+"""The ``xytopo`` command. Each subcommand imports the library only when it runs."""
+
+import click
+
+from xytopo.console import Commands
+from xytopo.version import __version__
+
+
+@click.group(cls=Commands)
+@click.version_option(__version__)
+def main() -> None:
+    """Compare ensembles of spin lattices by their topology and thermodynamics."""

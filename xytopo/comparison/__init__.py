@@ -1,0 +1,1 @@
+"""Features, agreement scores and the significance of differences."""

@@ -1,0 +1,49 @@
+"""What the ``xytopo`` and ``xytopo-gan`` commands share. Imports no numerical library."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from xytopo.errors import InputError
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class BadInput(click.ClickException):
+    """One line on standard error, and exit status 2."""
+
+    exit_code = 2
+
+
+class Commands(click.Group):
+    """A group of commands in which bad input is a message, not a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise BadInput(str(error)) from error
+
+
+force_option = click.option("--force", is_flag=True, help="Overwrite the output if it exists.")
+workers_option = click.option(
+    "--workers", type=click.IntRange(min=1), help="Threads to use.  [default: every core]"
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster instead of on threads."
+)
+
+
+def choose_workers(workers: int | None, scheduler: str | None) -> Any:
+    """The library's ``workers=`` for the two options. A client closes with the command."""
+    if scheduler is None:
+        return workers
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask: install xytopo's 'dask' extra") from error
+    try:
+        return click.get_current_context().with_resource(Client(scheduler, timeout=10))
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {scheduler}") from error

@@ -1,0 +1,1 @@
+"""Curves over the threshold: Minkowski functionals and the edge graph."""

@@ -1,0 +1,1 @@
+"""Arrays and files to Spins, and back."""

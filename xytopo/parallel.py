@@ -1,0 +1,81 @@
+"""Run one function over many chunks of work, on threads or on a Dask cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from numbers import Integral
+from typing import Any, Protocol, TypeVar, runtime_checkable
+
+from xytopo.errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+#: Lattice sites in one chunk: a few milliseconds of work, on arrays that stay in the cache.
+CHUNK_SITES = 2**16
+
+
+@runtime_checkable
+class Cluster(Protocol):
+    """What is used of a ``dask.distributed.Client``."""
+
+    def get_executor(self, **options: Any) -> Any: ...
+    def nthreads(self) -> Any: ...
+
+
+#: A number of threads, a ``dask.distributed.Client``, or None for every core at hand.
+Workers = int | Cluster | None
+
+
+def chunks(n: int, sites: int, chunk_sites: int = CHUNK_SITES) -> list[slice]:
+    """Cut ``n`` samples of ``sites`` sites each into slices, the same for any number of workers.
+
+    >>> chunks(5, 100, chunk_sites=200)
+    [slice(0, 2, None), slice(2, 4, None), slice(4, 5, None)]
+    """
+    size = max(1, chunk_sites // sites)
+    return [slice(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+def run(
+    function: Callable[[Task], Result], tasks: Iterable[Task], workers: Workers = None
+) -> Iterator[Result]:
+    """Yield ``function(task)`` for each task, in order.
+
+    Only a few tasks are under way at a time, so memory stays bounded and Ctrl-C stops promptly.
+    For a cluster, ``function`` must pickle and return its result, not write to shared arrays.
+    """
+    if workers is None:
+        workers = _cores()
+    if not isinstance(workers, Integral) and isinstance(workers, Cluster):
+        threads = max(1, sum(workers.nthreads().values()))
+        return _in_order(workers.get_executor(pure=False), function, tasks, 2 * threads)
+    if not isinstance(workers, Integral) or workers < 1:
+        raise InputError(f"workers must be 1 or more, or a Dask client, not {workers!r}")
+    if workers == 1 or (isinstance(tasks, list) and len(tasks) == 1):
+        return map(function, tasks)
+    return _in_order(ThreadPoolExecutor(workers), function, tasks, 2 * workers)
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _in_order(
+    executor: Executor, function: Callable[[Task], Result], tasks: Iterable[Task], ahead: int
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            pending.append(executor.submit(function, task))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+        executor.shutdown(wait=False)

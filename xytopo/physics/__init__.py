@@ -1,0 +1,1 @@
+"""Defects, thermodynamic observables and correlations."""

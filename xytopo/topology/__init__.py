@@ -1,0 +1,1 @@
+"""The filtration, its persistence pairs, diagrams and images."""

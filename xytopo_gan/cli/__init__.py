@@ -1,0 +1,12 @@
+"""The ``xytopo-gan`` command. Each subcommand imports the library only when it runs."""
+
+import click
+
+from xytopo.console import Commands
+from xytopo.version import __version__
+
+
+@click.group(cls=Commands)
+@click.version_option(__version__)
+def main() -> None:
+    """Simulate the XY model, train the conditional WGAN, and generate spins from defects."""

@@ -1,0 +1,1 @@
+"""Defect patterns, ground states, Monte Carlo samplers and data sets. No torch."""

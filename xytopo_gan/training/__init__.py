@@ -1,0 +1,1 @@
+"""The conditional WGAN's training loop and what it needs."""
