@@ -1,0 +1,223 @@
+"""The filtration of a spin lattice (Eq. 10): the threshold at which each cell enters."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from xytopo.errors import InputError
+from xytopo.io.arrays import SpinsLike, as_spins
+from xytopo.jit import kernel, step
+from xytopo.parallel import Workers, chunks, run
+from xytopo.spins import Spins
+
+PlaquetteRule = Literal["corners", "edges"]
+
+# Distances that are equal on a clock come out of floating-point arithmetic a few ulps apart,
+# which would turn into spurious bars. So a distance within rounding error of a tick is that tick.
+# The ticks cover clocks of up to 12 states, degrees and byte codes.
+_TICKS = 2**8 * 3**2 * 5 * 7 * 11
+_ROUNDING_ERROR = 1e-13
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Filtration:
+    """The values of the edges and plaquettes of ``n`` configurations. Vertices enter at 0.
+
+    A cell that does not exist, because it touches a masked site or wraps around an open axis,
+    has the value ``inf``.
+
+    Attributes
+    ----------
+    edge_values : (n, 2, H, W) float64
+        Radians. ``[:, 0, y, x]`` joins (y, x) to (y + 1, x), and ``[:, 1, y, x]`` to (y, x + 1).
+    plaquette_values : (n, H, W) float64
+        Radians. ``[:, y, x]`` has the opposite corners (y, x) and (y + 1, x + 1).
+    valid : (H, W) bool or None
+        True where a site exists; None if all do.
+    periodic : (bool, bool)
+        Whether y and x wrap around.
+    max_distance : float
+        The largest possible value: π, or π/2 for directors.
+    """
+
+    edge_values: np.ndarray
+    plaquette_values: np.ndarray
+    valid: np.ndarray | None
+    periodic: tuple[bool, bool]
+    max_distance: float
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The lattice's height and width."""
+        return self.edge_values.shape[2], self.edge_values.shape[3]
+
+    @property
+    def sites(self) -> np.ndarray:
+        """(H, W) bool, True where a site exists."""
+        return np.ones(self.shape, bool) if self.valid is None else self.valid
+
+    def __len__(self) -> int:
+        return len(self.edge_values)
+
+    def __getitem__(self, index: int | slice | np.ndarray | list[int]) -> "Filtration":
+        """Select samples. The sample axis stays, even for one."""
+        if isinstance(index, int | np.integer):
+            position = range(len(self))[index]
+            index = slice(position, position + 1)
+        return replace(
+            self,
+            edge_values=np.ascontiguousarray(self.edge_values[index]),
+            plaquette_values=np.ascontiguousarray(self.plaquette_values[index]),
+        )
+
+    def __repr__(self) -> str:
+        return f"Filtration({len(self)} × {self.shape[0]}×{self.shape[1]})"
+
+
+def filtration(
+    spins: SpinsLike, plaquette: PlaquetteRule = "corners", workers: Workers = None
+) -> Filtration:
+    """Give each edge the angle between its two spins, and each plaquette its largest such angle.
+
+    Parameters
+    ----------
+    spins : Spins, or anything that `as_spins` takes
+    plaquette : "corners" or "edges"
+        A plaquette's value is the maximum over all six pairs of its corners (Eq. 10), or over its
+        four edges only.
+    workers : int, Dask client or None
+        By default, every core at hand.
+
+    Examples
+    --------
+    >>> cells = filtration(Spins(np.array([[[0.0, 0.5], [0.25, 1.0]]]), periodic=(False, False)))
+    >>> cells.edge_values[0, 1]
+    array([[0.5 ,  inf],
+           [0.75,  inf]])
+    >>> cells.plaquette_values[0, 0, 0].item()
+    1.0
+    """
+    spins = as_spins(spins)
+    parts = chunks(len(spins), spins.shape[0] * spins.shape[1])
+    results = run(partial(filter_chunk, plaquette=plaquette), split(spins, parts), workers)
+    if len(parts) == 1:
+        return next(results)
+    whole = _unfilled(spins)
+    for part, result in zip(parts, results, strict=True):
+        whole.edge_values[part] = result.edge_values
+        whole.plaquette_values[part] = result.plaquette_values
+    return whole
+
+
+def split(source: Spins | Filtration, parts: list[slice]) -> list[Spins | Filtration]:
+    """Views of the parts of an ensemble, to hand to workers."""
+    return [source] if len(parts) == 1 else [source[part] for part in parts]
+
+
+def filter_chunk(spins: Spins | Filtration, plaquette: PlaquetteRule) -> Filtration:
+    """The filtration of a few samples, on the calling thread. A Filtration passes through."""
+    if plaquette not in ("corners", "edges"):
+        raise InputError(f'plaquette must be "corners" or "edges", not {plaquette!r}')
+    if isinstance(spins, Filtration):
+        return spins
+    cells = _unfilled(spins)
+    values = spins.values.view()
+    values.flags.writeable = False  # one compiled version serves read-only input too
+    fill = _fill_from_angles if spins.planar else _fill_from_vectors
+    diagonals = plaquette == "corners"
+    fill(values, spins.max_distance, diagonals, cells.edge_values, cells.plaquette_values)
+    _remove_absent_cells(cells)
+    return cells
+
+
+def _unfilled(spins: Spins) -> Filtration:
+    edge_values = np.empty((len(spins), 2, *spins.shape))
+    plaquette_values = np.empty((len(spins), *spins.shape))
+    return Filtration(
+        edge_values, plaquette_values, spins.valid, spins.periodic, spins.max_distance
+    )
+
+
+def _remove_absent_cells(cells: Filtration) -> None:
+    edges, plaquettes = cells.edge_values, cells.plaquette_values
+    if not cells.periodic[0]:
+        edges[:, 0, -1] = plaquettes[:, -1] = np.inf
+    if not cells.periodic[1]:
+        edges[:, 1, :, -1] = plaquettes[:, :, -1] = np.inf
+    if cells.valid is not None:
+        masked = ~cells.valid
+        cut = np.stack([masked | np.roll(masked, -1, axis) for axis in (0, 1)])
+        np.copyto(edges, np.inf, where=cut)
+        np.copyto(plaquettes, np.inf, where=cut[0] | np.roll(cut[0], -1, 1))
+
+
+@step
+def _distance(a: float, b: float, limit: float) -> float:
+    """The unsigned angle between two spins that repeat after twice ``limit``."""
+    turns = np.rint((a - b) * (0.5 / limit))
+    return abs(a - b - turns * (2 * limit))
+
+
+@step
+def _settle(distance: float, limit: float) -> float:
+    """Undo rounding errors at the ticks of a clock and at the limit. This keeps the order."""
+    tick = np.rint(distance * (_TICKS / limit)) / _TICKS * limit
+    distance = tick if abs(distance - tick) < _ROUNDING_ERROR else distance
+    return distance if distance < limit else limit
+
+
+@step
+def _larger(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@kernel
+def _fill_from_angles(
+    angles: np.ndarray, limit: float, diagonals: bool, edges: np.ndarray, plaquettes: np.ndarray
+) -> None:
+    n, height, width = angles.shape
+    # Two rows, each with its first spin repeated at the end, let the main loop vectorise.
+    row, above = np.empty(width + 1), np.empty(width + 1)
+    for i in range(n):
+        for y in range(height):
+            next_y = y + 1 if y + 1 < height else 0
+            for x in range(width):
+                row[x], above[x] = angles[i, y, x], angles[i, next_y, x]
+            row[width], above[width] = angles[i, y, 0], angles[i, next_y, 0]
+            for x in range(width):
+                a, b, c, d = row[x], row[x + 1], above[x + 1], above[x]
+                left, bottom = _distance(a, d, limit), _distance(a, b, limit)
+                far_sides = _larger(_distance(b, c, limit), _distance(d, c, limit))
+                across = _larger(_distance(a, c, limit), _distance(b, d, limit))
+                largest = _larger(_larger(left, bottom), _larger(far_sides, across * diagonals))
+                edges[i, 0, y, x] = _settle(left, limit)
+                edges[i, 1, y, x] = _settle(bottom, limit)
+                plaquettes[i, y, x] = _settle(largest, limit)
+
+
+def _fill_from_vectors(
+    vectors: np.ndarray, limit: float, diagonals: bool, edges: np.ndarray, plaquettes: np.ndarray
+) -> None:
+    height, width = vectors.shape[1:3]
+    # In bands of rows, so that the temporary arrays of a large frame stay small.
+    for band in chunks(height, width):
+        rows = vectors[:, np.arange(band.start, band.stop + 1) % height]
+        rows = np.moveaxis(rows, -1, 0).take(np.arange(width + 1), axis=-1, mode="wrap")
+        here, right = rows[..., :-1, :-1], rows[..., :-1, 1:]
+        above, opposite = rows[..., 1:, :-1], rows[..., 1:, 1:]
+        along_y = _angle_between(rows[..., :-1, :], rows[..., 1:, :], limit)
+        along_x = _angle_between(rows[..., :-1], rows[..., 1:], limit)
+        pairs = [along_y[..., :-1], along_x[:, :-1], along_y[..., 1:], along_x[:, 1:]]
+        if diagonals:
+            pairs += [_angle_between(here, opposite, limit), _angle_between(right, above, limit)]
+        edges[:, 0, band], edges[:, 1, band] = pairs[:2]
+        plaquettes[:, band] = np.max(pairs, axis=0)
+
+
+def _angle_between(a: np.ndarray, b: np.ndarray, limit: float) -> np.ndarray:
+    """For unit vectors along the first axis. arccos would lose half the digits near 0 and π."""
+    chord, cochord = (np.sqrt(np.einsum("c...,c...->...", v, v)) for v in (a - b, a + b))
+    angle = 2 * np.arctan2(chord, cochord)
+    return np.minimum(angle, 2 * limit - angle)
