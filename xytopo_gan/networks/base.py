@@ -1,0 +1,112 @@
+"""What a family of networks implements, so that one loop trains it and one loader reads it.
+
+Whatever takes tensors here runs inside the training step, which a GPU replays as a CUDA graph. It
+must therefore keep its shapes fixed, make no tensor from host data, and never read a value back
+(no ``.item()``, no ``if tensor``). Noise comes from torch's default generator, which callers seed.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What is asked of each of ``n`` samples, as float32 tensors on the networks' device.
+
+    Attributes
+    ----------
+    defects : (n, H, W)
+        The winding number of each plaquette.
+    temperature : (n,)
+    reference : (n, H, W) or None
+        Angles from `Generator.references`. Augmentation moves and turns them with the spins.
+    """
+
+    defects: Tensor
+    temperature: Tensor
+    reference: Tensor | None = None
+
+    def __len__(self) -> int:
+        return len(self.temperature)
+
+    def __getitem__(self, index: slice | Tensor) -> "Conditions":
+        reference = None if self.reference is None else self.reference[index]
+        return Conditions(self.defects[index], self.temperature[index], reference)
+
+
+class Critic(nn.Module, ABC):
+    """Scores samples: higher for real ones. Samples of a batch must not affect each other."""
+
+    def view(self, fields: Tensor, conditions: Conditions) -> Tensor:
+        """What this critic sees of the fields. The gradient penalty acts in this space."""
+        return fields
+
+    @abstractmethod
+    def forward(self, view: Tensor, conditions: Conditions) -> Tensor:
+        """(n,) scores."""
+
+
+class Generator(nn.Module, ABC):
+    """Draws spins, in a form of its own choosing that is called *fields* here.
+
+    A family's constructor takes ``(shape, temperatures, **options)`` and hands all of them on to
+    this one. They are saved with the weights, so the options are plain JSON values.
+
+    Attributes
+    ----------
+    shape : (int, int)
+        The lattice of the training data.
+    temperatures : tuple of float
+        The distinct temperatures of the training data, ascending.
+    provenance : dict
+        How the weights were trained: preset, steps, seed and version.
+    """
+
+    def __init__(self, shape: Sequence[int], temperatures: Sequence[float], **options: Any) -> None:
+        super().__init__()
+        self.shape = (shape[0], shape[1])
+        self.temperatures = tuple(temperatures)
+        self.options = options
+        self.provenance: dict[str, Any] = {}
+
+    @abstractmethod
+    def make_critics(self) -> list[Critic]:
+        """Untrained critics for this generator's fields."""
+
+    @abstractmethod
+    def check(self, shape: tuple[int, int], temperatures: np.ndarray) -> None:
+        """Raise `InputError` unless this lattice and all these temperatures can be served."""
+
+    def references(self, patterns: np.ndarray) -> np.ndarray | None:
+        """(p, H, W) angles to build on, for (p, H, W) distinct defect patterns; or None."""
+        return None
+
+    @abstractmethod
+    def forward(self, conditions: Conditions) -> Tensor:
+        """(n, ...) fields, from fresh noise."""
+
+    @abstractmethod
+    def to_fields(self, angles: Tensor, conditions: Conditions) -> Tensor:
+        """Real (n, H, W) angles, in the form that `forward` returns."""
+
+    @abstractmethod
+    def to_angles(self, fields: Tensor, conditions: Conditions) -> Tensor:
+        """(n, H, W) radians."""
+
+    @abstractmethod
+    def physics_loss(
+        self, fake: Tensor, real: Tensor, conditions: Conditions, progress: Tensor
+    ) -> Tensor:
+        """The scalar added to the adversarial loss, for fields under the same conditions.
+
+        ``progress`` is the fraction of the run that is done, as a scalar tensor.
+        """
+
+    def sample(self, conditions: Conditions) -> Tensor:
+        """(n, H, W) radians, from fresh noise."""
+        return self.to_angles(self(conditions), conditions)
