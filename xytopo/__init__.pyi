@@ -1,5 +1,11 @@
 from .errors import InputError as InputError
 from .io.arrays import as_spins as as_spins
+from .physics.conditions import Condition as Condition
+from .physics.correlation import correlation as correlation
+from .physics.defects import defect_positions as defect_positions
+from .physics.defects import pair_distance as pair_distance
+from .physics.defects import winding_numbers as winding_numbers
+from .physics.observables import observables as observables
 from .spins import Spins as Spins
 from .topology.filtration import Filtration as Filtration
 from .topology.filtration import filtration as filtration

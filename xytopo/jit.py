@@ -1,10 +1,12 @@
 """How kernels are compiled."""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,3 +37,20 @@ def step(function: Function) -> Function:
     """Compile a step of a kernel. Python cannot call it, which shortens the compilation."""
     compiler = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
     return cast(Function, compiler(function))
+
+
+class _CompileNotice(event.Listener):
+    """Say once why the first run is slow. A kernel that is found in the cache raises no event."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].__module__.startswith("xytopo"):
+            self.given = True
+            logging.getLogger("xytopo").warning("Compiling kernels for this machine (first use)...")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

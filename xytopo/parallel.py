@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from xytopo.errors import InputError
+from xytopo.spins import Spins
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -56,6 +57,14 @@ def run(
     if workers == 1 or (isinstance(tasks, list) and len(tasks) == 1):
         return map(function, tasks)
     return _in_order(ThreadPoolExecutor(workers), function, tasks, 2 * workers)
+
+
+def over_samples(
+    function: Callable[[Spins], Result], spins: Spins, workers: Workers = None
+) -> Iterator[Result]:
+    """`run` a function on an ensemble, chunk by chunk."""
+    height, width = spins.shape
+    return run(function, [spins[part] for part in chunks(len(spins), height * width)], workers)
 
 
 def _cores() -> int:

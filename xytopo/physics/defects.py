@@ -1,0 +1,131 @@
+"""Topological charges: where they are, and how far apart."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from xytopo.errors import InputError
+from xytopo.io.arrays import SpinsLike, as_spins
+from xytopo.parallel import Workers, over_samples
+from xytopo.spins import Spins
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: A bond this close to half a turn is taken to be exactly half a turn, as in clock models.
+TIE = 1e-6
+
+
+def winding_numbers(spins: SpinsLike, *, workers: Workers = None) -> np.ndarray:
+    """The topological charge of each plaquette (Eq. 9), counted counter-clockwise.
+
+    Returns
+    -------
+    (n, H, W) array, one shorter along an open axis
+        Integers for polar spins, and multiples of ½ for nematic ones. For three components, the
+        solid angle that the plaquette spans over 4π, which sums to the skyrmion number.
+        A plaquette with a masked corner has 0.
+
+    Examples
+    --------
+    >>> y, x = np.mgrid[:2, :3]
+    >>> winding_numbers(Spins(np.arctan2(y - 0.5, x - 0.5)[None], periodic=(False, False)))
+    array([[[1, 0]]], dtype=int8)
+    """
+    return np.concatenate(list(over_samples(_charges, as_spins(spins), workers)))
+
+
+def defect_positions(spins: SpinsLike, *, workers: Workers = None) -> "pd.DataFrame":
+    """A row for each defect: its ``sample``, its plaquette ``y`` and ``x``, and its ``charge``.
+
+    The core lies at the plaquette's centre, (y + ½, x + ½).
+    """
+    import pandas as pd
+
+    charges = winding_numbers(_planar(spins), workers=workers)
+    sample, y, x = where = np.nonzero(charges)
+    return pd.DataFrame({"sample": sample, "y": y, "x": x, "charge": charges[where]})
+
+
+def pair_distance(spins: SpinsLike, *, workers: Workers = None) -> np.ndarray:
+    """(n,) mean distance from each antivortex to its nearest vortex; 0 where there is no pair."""
+    return np.concatenate(list(over_samples(_pair_distance, _planar(spins), workers)))
+
+
+def pattern_distance(charges: np.ndarray, periodic: tuple[bool, bool]) -> np.ndarray:
+    """`pair_distance` of (n, H, W) patterns of charges, by the minimum image."""
+    paired = ((charges > 0).any(axis=(1, 2)) & (charges < 0).any(axis=(1, 2)))[:, None, None]
+    if not paired.any():
+        return np.zeros(len(charges))
+    from scipy.spatial import KDTree
+
+    # One tree serves all patterns, stacked too far apart for a neighbour to come from another.
+    far = 2 * sum(charges.shape[1:])
+    sides = np.where(periodic, charges.shape[1:], far)
+    vortices = np.argwhere(paired & (charges > 0))
+    antivortices = np.argwhere(paired & (charges < 0))
+    tree = KDTree(vortices * [far, 1, 1], boxsize=[far * len(charges), *sides])
+    nearest, _ = tree.query(antivortices * [far, 1, 1])
+    counts = np.bincount(antivortices[:, 0], minlength=len(charges))
+    return np.bincount(antivortices[:, 0], nearest, len(charges)) / np.maximum(counts, 1)
+
+
+def plaquette_mask(spins: Spins) -> np.ndarray:
+    """True for the plaquettes whose four corners are valid, in the shape of their charges."""
+    valid = np.ones(spins.shape, bool) if spins.valid is None else spins.valid
+    return np.logical_and.reduce(_corners(valid[None], spins.periodic))[0]
+
+
+def _planar(spins: SpinsLike) -> Spins:
+    spins = as_spins(spins)
+    if not spins.planar:
+        raise InputError("three-component spins have no point defects: use winding_numbers")
+    return spins
+
+
+def _pair_distance(spins: Spins) -> np.ndarray:
+    return pattern_distance(_charges(spins), spins.periodic)
+
+
+def _charges(spins: Spins) -> np.ndarray:
+    if not spins.planar:
+        a, b, c, d = _corners(spins.values, spins.periodic)
+        charges = (_solid_angle(a, b, c) + _solid_angle(a, c, d)) / (4 * np.pi)
+    elif spins.symmetry == "nematic":
+        charges = _turns(spins.values, np.pi, spins.periodic) / 2
+    else:
+        charges = _turns(spins.values, 2 * np.pi, spins.periodic)
+    return charges if spins.valid is None else np.where(plaquette_mask(spins), charges, 0)
+
+
+def _turns(angles: np.ndarray, period: float, periodic: tuple[bool, bool]) -> np.ndarray:
+    """Eq. 9 in integers: the raw differences cancel around a plaquette, and the wraps remain."""
+
+    def wraps(bond: np.ndarray) -> np.ndarray:
+        limit = period / 2 + TIE
+        return (bond < -limit).view(np.int8) - (bond > limit).view(np.int8)
+
+    reduced = _closed(angles - period * np.floor((angles + TIE) / period), periodic)
+    up, right = wraps(np.diff(reduced, axis=1)), wraps(np.diff(reduced, axis=2))
+    return np.diff(up, axis=2) - np.diff(right, axis=1)
+
+
+def _solid_angle(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
+    """The signed area of the spherical triangle with unit vectors a, b, c at its corners."""
+    volume = np.vecdot(a, np.cross(b, c))
+    return 2 * np.arctan2(volume, 1 + np.vecdot(a, b) + np.vecdot(b, c) + np.vecdot(c, a))
+
+
+def _closed(field: np.ndarray, periodic: tuple[bool, bool]) -> np.ndarray:
+    """Repeat the first row or column after the last, along each periodic axis."""
+    if periodic[0]:
+        field = np.concatenate([field, field[:, :1]], axis=1)
+    if periodic[1]:
+        field = np.concatenate([field, field[:, :, :1]], axis=2)
+    return field
+
+
+def _corners(field: np.ndarray, periodic: tuple[bool, bool]) -> tuple[np.ndarray, ...]:
+    """The field at the four corners of every plaquette, counter-clockwise."""
+    field = _closed(field, periodic)
+    return field[:, :-1, :-1], field[:, :-1, 1:], field[:, 1:, 1:], field[:, 1:, :-1]

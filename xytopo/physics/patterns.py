@@ -1,0 +1,101 @@
+"""Which target defect patterns are the same, up to the symmetries of the lattice and the model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from xytopo.parallel import chunks
+from xytopo.physics.defects import pattern_distance, plaquette_mask
+from xytopo.spins import Spins
+
+
+@dataclass(frozen=True)
+class PatternClass:
+    """Patterns that a symmetry turns into each other. All is None for samples with no target."""
+
+    n_defects: int | None = None
+    distance: float | None = None
+    offset: tuple[int, int] | None = None
+
+
+def classify_patterns(ensembles: tuple[Spins, ...]) -> tuple[list[PatternClass], np.ndarray]:
+    """The classes, by defect count and distance, and the class of each sample of all ensembles."""
+    patterns, index = _distinct_patterns(ensembles)
+    if not len(patterns):
+        return [PatternClass()], index + 1
+    lattice = ensembles[0]
+    invariants = np.concatenate(
+        [_invariants(patterns[part], lattice) for part in chunks(len(patterns), lattice.n_sites)]
+    )
+    distinct, first, kind = np.unique(invariants, axis=0, return_index=True, return_inverse=True)
+    classes = [
+        PatternClass(int(count), float(distance), _offset(patterns[i], lattice))
+        for (count, distance, _), i in zip(distinct, first, strict=True)
+    ]
+    return [PatternClass(), *classes], np.where(index < 0, 0, kind[index] + 1)
+
+
+def _distinct_patterns(ensembles: tuple[Spins, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The patterns in half charges, and each sample's index among them: -1 without a target."""
+    seen: dict[bytes, int] = {}
+    indices = []
+    for spins in ensembles:
+        found = [-1]
+        if spins.defects is not None:
+            targets = spins.defects[:1] if spins.defects.strides[0] == 0 else spins.defects
+            halves = (2 * targets).astype(np.int8)
+            found = [seen.setdefault(pattern.tobytes(), len(seen)) for pattern in halves]
+        indices.append(np.broadcast_to(found, len(spins)))
+    shape = plaquette_mask(ensembles[0]).shape
+    patterns = np.frombuffer(b"".join(seen), np.int8).reshape(len(seen), *shape)
+    return patterns, np.concatenate(indices)
+
+
+def _invariants(patterns: np.ndarray, lattice: Spins) -> np.ndarray:
+    """(m, 3): defect count, pair distance and a fingerprint that no symmetry changes.
+
+    The fingerprint is the largest overlap, of either sign, between a fixed field of random
+    integers and any translated, turned or mirrored copy of the pattern.
+    """
+    shape = patterns.shape[1:]
+    template = np.random.default_rng(0).integers(-(2**34), 2**34, shape).astype(float)
+    shifts = [axis - 2 for axis in (0, 1) if lattice.periodic[axis] and lattice.valid is None]
+    fixed = tuple(axis for axis in (-2, -1) if axis not in shifts)
+    spectra = np.fft.fftn(patterns.astype(float), axes=shifts)
+    fingerprint = np.zeros(len(patterns))
+    for symmetry in _point_group(lattice):
+        product = spectra * np.fft.fftn(symmetry(template), axes=shifts).conj()
+        overlaps = np.fft.ifftn(product.sum(axis=fixed, keepdims=True), axes=shifts).real
+        fingerprint = np.maximum(fingerprint, np.abs(overlaps).max(axis=(1, 2)))
+    distance = pattern_distance(patterns, lattice.periodic).round(9)
+    return np.column_stack([np.count_nonzero(patterns, axis=(1, 2)), distance, fingerprint.round()])
+
+
+def _point_group(lattice: Spins) -> list[Callable[[np.ndarray], np.ndarray]]:
+    """The rotations and mirrors of the lattice. A masked one is taken to have none."""
+
+    def apply(field: np.ndarray, flips: tuple[int, ...], transpose: bool) -> np.ndarray:
+        return np.flip(field.T if transpose else field, flips)
+
+    return [
+        partial(apply, flips=flips, transpose=transpose)
+        for flips in ([(), (0,), (1,), (0, 1)] if lattice.valid is None else [()])
+        for transpose in ([False, True] if _is_square(lattice) else [False])
+    ]
+
+
+def _is_square(lattice: Spins) -> bool:
+    (height, width), (wraps_y, wraps_x) = lattice.shape, lattice.periodic
+    return height == width and wraps_y == wraps_x and lattice.valid is None
+
+
+def _offset(pattern: np.ndarray, lattice: Spins) -> tuple[int, int] | None:
+    places = np.argwhere(pattern)
+    if len(places) != 2 or pattern.sum() != 0:
+        return None
+    step = np.abs(places[0] - places[1])
+    step = np.where(lattice.periodic, np.minimum(step, pattern.shape - step), step)
+    dy, dx = np.sort(step) if _is_square(lattice) else step
+    return int(dy), int(dx)
