@@ -1,0 +1,41 @@
+# Each target sets up the virtual environment that it needs. Only Python and make are required.
+PYTHON ?= python3
+# The release that the tests are run against. The package itself accepts a range.
+TORCH ?= torch==2.13.0
+
+DEMO := .venv-demo/bin
+DEV := .venv-dev/bin
+
+.PHONY: demo test docs benchmark clean
+
+demo: $(DEMO)/installed
+	$(DEMO)/xytopo-gan simulate -o build/demo/simulated.npz --force \
+		--size 16 --temperature 0.8 --pair 0 3 -n 1000 --seed 1
+	$(DEMO)/xytopo compare build/demo/simulated.npz xytopo_gan/data/demo.npz \
+		-o build/demo/report.html
+
+test: $(DEV)/installed
+	$(DEV)/ruff check .
+	$(DEV)/ruff format --check .
+	$(DEV)/mypy
+	OMP_NUM_THREADS=1 $(DEV)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+docs: $(DEV)/installed
+	PATH="$(CURDIR)/$(DEV):$$PATH" sphinx-build --fail-on-warning docs docs/_build/html
+	@echo "The manual is at docs/_build/html/index.html"
+
+benchmark: $(DEV)/installed
+	$(DEV)/python -m benchmarks
+
+clean:
+	rm -rf .venv-demo .venv-dev build docs/_build
+
+$(DEMO)/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	$(DEMO)/pip install --quiet --editable .
+	touch $@
+
+$(DEV)/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-dev
+	$(DEV)/pip install --quiet --editable ".[dev,docs]" "$(TORCH)"
+	touch $@
