@@ -1,4 +1,6 @@
 from .errors import InputError as InputError
+from .geometry.curves import Curves as Curves
+from .geometry.descriptors import descriptors as descriptors
 from .io.arrays import as_spins as as_spins
 from .physics.conditions import Condition as Condition
 from .physics.correlation import correlation as correlation

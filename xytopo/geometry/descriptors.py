@@ -1,0 +1,139 @@
+"""Geometric and topological descriptors of a filtration, as curves over the threshold."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from xytopo.errors import InputError
+from xytopo.geometry.curves import NAMES, PATH_NAMES, Curves
+from xytopo.geometry.measures import Measures
+from xytopo.io.arrays import SpinsLike, as_spins
+from xytopo.parallel import Workers, chunks, run
+from xytopo.progress import progress_bar
+from xytopo.spins import Spins
+from xytopo.topology.filtration import Filtration, PlaquetteRule, filter_chunk, split
+
+DEFAULT_THRESHOLDS = 128
+MAX_THRESHOLDS = 2**20
+
+
+def descriptors(
+    spins: SpinsLike | Filtration,
+    thresholds: int | ArrayLike | None = None,
+    names: str | Iterable[str] | None = None,
+    plaquette: PlaquetteRule = "corners",
+    isolated_vertices: bool = False,
+    workers: Workers = None,
+    progress: bool = False,
+) -> Curves:
+    """Measure the cells whose value is at most Θ, for each threshold Θ (Eqs. 13 to 17).
+
+    Parameters
+    ----------
+    spins : Spins, Filtration, or anything that `as_spins` takes
+    thresholds : int, array or None
+        How many, evenly spaced from 0 to the largest possible distance (128 by default), or their
+        values in radians, in any order.
+    names : str, sequence of str or None
+        The curves to compute; by default all of ``area``, ``perimeter``, ``euler_plaquettes``,
+        ``euler_complex``, ``euler_graph``, ``diameter``, ``radius``, ``edge_clusters``,
+        ``plaquette_clusters``, ``betti0`` and ``betti1``. On large lattices ``diameter`` and
+        ``radius`` take nearly all of the time.
+    plaquette : "corners" or "edges"
+        As for `filtration`. A Filtration keeps the rule that it was made with.
+    isolated_vertices : bool
+        Whether a site without edges is a cluster of the edge graph. This changes
+        ``euler_graph``, ``diameter``, ``radius`` and ``edge_clusters``.
+    workers : int, Dask client or None
+        By default, every core at hand.
+    progress : bool
+        Show a progress bar on a terminal.
+
+    Returns
+    -------
+    Curves
+        An (n, thresholds) array under each name.
+
+    Examples
+    --------
+    >>> stripes = np.array([[0.0, 0.0, 1.0, 1.0]] * 4)
+    >>> curves = descriptors(stripes, thresholds=[0.5, 1.5])
+    >>> curves["edge_clusters"], curves["area"], curves["diameter"]
+    (array([[2, 1]]), array([[ 8, 16]]), array([[3., 4.]]))
+    """
+    source = spins if isinstance(spins, Filtration) else as_spins(spins)
+    grid = threshold_grid(thresholds, source.max_distance)
+    names = _checked_names(names)
+    measure = partial(
+        _measure,
+        thresholds=grid,
+        names=names,
+        plaquette=plaquette,
+        isolated_vertices=isolated_vertices,
+    )
+    n_sites = source.shape[0] * source.shape[1]
+    # The work on shortest paths grows about as the square of the sites.
+    work = n_sites * (1 + n_sites // 256) if set(names) & set(PATH_NAMES) else n_sites
+    parts = chunks(len(source), max(work, len(grid)))
+    results = run(measure, split(source, parts), workers)
+    if len(parts) == 1:
+        return Curves(grid, next(results))
+    values: dict[str, np.ndarray] = {}
+    with progress_bar(len(source), "curves", progress) as bar:
+        for part, result in zip(parts, results, strict=True):
+            for name, curve in result.items():
+                if name not in values:
+                    values[name] = np.empty((len(source), len(grid)), curve.dtype)
+                values[name][part] = curve
+            bar.update(part.stop - part.start)
+    return Curves(grid, values)
+
+
+def threshold_grid(thresholds: int | ArrayLike | None, max_distance: float) -> np.ndarray:
+    """The thresholds, in radians, that the ``thresholds`` argument of `descriptors` stands for."""
+    wanted = f"thresholds must be a count from 2 to {MAX_THRESHOLDS:,}, or a list of radians"
+    if thresholds is None:
+        thresholds = DEFAULT_THRESHOLDS
+    if isinstance(thresholds, int | np.integer):
+        if not 2 <= thresholds <= MAX_THRESHOLDS:
+            raise InputError(f"{wanted}, not {thresholds}")
+        return np.linspace(0, max_distance, thresholds)
+    try:
+        grid = np.array(thresholds, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{wanted}: {error}") from error
+    if grid.ndim != 1 or not 1 <= len(grid) <= MAX_THRESHOLDS:
+        found = f"the single value {grid}" if grid.ndim == 0 else f"an array of shape {grid.shape}"
+        raise InputError(f"{wanted}, not {found}")
+    if np.isnan(grid).any():
+        raise InputError(f"{wanted} without NaN")
+    return grid
+
+
+def _checked_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    if names is None:
+        return NAMES
+    chosen = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    unknown = [name for name in chosen if name not in NAMES]
+    if unknown or not chosen:
+        cause = f"there is no curve {unknown[0]!r}" if unknown else "names is empty"
+        raise InputError(f"{cause}: choose from {', '.join(NAMES)}")
+    return tuple(dict.fromkeys(chosen))
+
+
+def _measure(
+    source: Spins | Filtration,
+    thresholds: np.ndarray,
+    names: tuple[str, ...],
+    plaquette: PlaquetteRule,
+    isolated_vertices: bool,
+) -> dict[str, np.ndarray]:
+    cells = filter_chunk(source, plaquette)
+    rising, place = np.unique(thresholds.clip(0, cells.max_distance), return_inverse=True)
+    measures = Measures(cells, rising, isolated_vertices)
+    if np.array_equal(rising, thresholds):
+        return {name: getattr(measures, name) for name in names}
+    # Below 0 not even the vertices are present.
+    return {name: np.where(thresholds < 0, 0, getattr(measures, name)[:, place]) for name in names}
