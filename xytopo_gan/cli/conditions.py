@@ -1,0 +1,134 @@
+"""The options that say what to draw, shared by ``simulate`` and ``generate``."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from xytopo.console import Command
+from xytopo.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+DEFAULT_SIZE = 16
+
+output_option = click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The .npz file to write.",
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(min=0), help="One seed gives one result.  [default: a fresh one]"
+)
+
+
+def _size(text: str) -> tuple[int, int]:
+    sides = text.lower().split("x")
+    if len(sides) > 2 or not all(side.isdecimal() for side in sides):
+        raise ValueError(f"{text!r} is neither a side such as 16 nor a rectangle such as 16x32")
+    return int(sides[0]), int(sides[-1])
+
+
+size_option = click.option(
+    "--size",
+    type=_size,
+    metavar="L|HxW",
+    help=f"The lattice's side, or its height and width.  [default: {DEFAULT_SIZE}]",
+)
+
+_CONDITION_OPTIONS: list[Callable] = [
+    size_option,
+    click.option("-T", "--temperature", type=float, help="In units of J/k_B."),
+    click.option("-n", "--samples", type=click.IntRange(min=1), help="How many.  [default: 1000]"),
+    click.option("--vortex-free", is_flag=True, help="Pin every plaquette's charge to zero."),
+    click.option(
+        "--pair",
+        type=(int, int),
+        metavar="DY DX",
+        help="Pin a vortex, and an antivortex this far from it.",
+    ),
+    click.option(
+        "--defects",
+        "defects_file",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Pin the charges in this file: .npy, a table as text, or an .npz with 'defects'.",
+    ),
+    click.option(
+        "--sector",
+        type=(int, int),
+        metavar="WY WX",
+        help="The turns of the spins around the torus.  [default: the least twist]",
+    ),
+]
+
+
+def condition_options(command: Command) -> Command:
+    """Add the parameters size, temperature, samples, vortex_free, pair, defects_file and sector.
+
+    All are optional, and None (or False) where they are not given.
+    """
+    for option in reversed(_CONDITION_OPTIONS):
+        command = option(command)
+    return command
+
+
+def chosen_pattern(
+    size: tuple[int, int] | None,
+    vortex_free: bool,
+    pair: tuple[int, int] | None,
+    defects_file: Path | None,
+    alternatives: dict[str, bool],
+) -> "np.ndarray | None":
+    """The (H, W) charges that the options ask for; None if one of ``alternatives`` was chosen.
+
+    ``alternatives`` are the command's own options that take a pattern's place, such as
+    ``{"--free": free}``. Exactly one of all must be given.
+    """
+    import numpy as np
+
+    from xytopo_gan.simulation.arguments import lattice_shape
+    from xytopo_gan.simulation.patterns import checked_pattern, vortex_pair
+
+    choices = {
+        **alternatives,
+        "--vortex-free": vortex_free,
+        "--pair DY DX": pair is not None,
+        "--defects FILE": defects_file is not None,
+    }
+    if sum(choices.values()) != 1:
+        raise InputError(f"give exactly one of {', '.join(choices)}")
+    if defects_file is not None:
+        return checked_pattern(_read_pattern(defects_file), size)
+    shape = lattice_shape(size or DEFAULT_SIZE)
+    if pair is not None:
+        return vortex_pair(shape, pair)
+    return np.zeros(shape, np.int8) if vortex_free else None
+
+
+def _read_pattern(path: Path) -> "np.ndarray":
+    import zipfile
+
+    import numpy as np
+
+    try:
+        if path.suffix == ".npz":
+            with np.load(path) as archive:
+                patterns = archive["defects"]
+        elif path.suffix == ".npy":
+            patterns = np.load(path)
+        else:
+            patterns = np.loadtxt(path, delimiter="," if path.suffix == ".csv" else None)
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{path} holds no defects: give an .npy file, a table of -1, 0 and 1 as text, "
+            "or an .npz file with the key 'defects'"
+        ) from error
+    if patterns.ndim != 3 or len(patterns) == 0:
+        return patterns
+    if (patterns != patterns[0]).any():
+        raise InputError(f"{path} holds several patterns of defects: give a file with one")
+    return patterns[0]

@@ -1,0 +1,65 @@
+"""Checks of the numbers that describe a simulation, made before any work starts."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import psutil
+
+from xytopo.errors import InputError
+
+#: A side, or (height, width).
+Size = int | tuple[int, int]
+
+MAX_SIDE = 2048
+COLDEST, HOTTEST = 1e-6, 1e6
+
+
+def whole_number(name: str, value: Any, least: int = 1) -> int:
+    """``value`` as an int, if it is one and at least ``least``."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
+    return int(value)
+
+
+def integer_pair(name: str, value: Any) -> tuple[int, int]:
+    """``value`` as two ints, for y and x."""
+    pair = tuple(value) if np.iterable(value) else ()
+    if len(pair) != 2 or not all(isinstance(item, Integral) for item in pair):
+        raise InputError(f"{name} must be two whole numbers, for y and x, not {value!r}")
+    return int(pair[0]), int(pair[1])
+
+
+def lattice_shape(size: Size) -> tuple[int, int]:
+    """The height and width of a periodic lattice."""
+    shape = integer_pair("size", size) if np.iterable(size) else (whole_number("size", size),) * 2
+    if min(shape) < 3 or max(shape) > MAX_SIDE:
+        raise InputError(f"each side must be from 3 to {MAX_SIDE}, not {shape[0]}×{shape[1]}")
+    return shape
+
+
+def checked_temperature(value: Any) -> float:
+    """One temperature, in units of J/k_B."""
+    if not isinstance(value, Real) or not COLDEST <= float(value) <= HOTTEST:
+        raise InputError(
+            f"the temperature must be a positive number, from {COLDEST:g} to {HOTTEST:g}, "
+            f"not {value!r}; ground_state gives the state at zero"
+        )
+    return float(value)
+
+
+def chosen_seed(seed: int | None) -> int:
+    """The seed as given, or a fresh one that the provenance can record."""
+    if seed is None:
+        return int(np.random.default_rng().integers(2**53))
+    return whole_number("seed", seed, least=0)
+
+
+def check_memory(n: int, shape: tuple[int, int]) -> None:
+    """Refuse an ensemble that cannot be held."""
+    needed, at_hand = 8 * n * shape[0] * shape[1], psutil.virtual_memory().available
+    if needed > at_hand:
+        raise InputError(
+            f"{n} samples of {shape[0]}×{shape[1]} need {needed / 1e9:.1f} GB, and "
+            f"{at_hand / 1e9:.1f} GB are free: make them in several parts, with different seeds"
+        )

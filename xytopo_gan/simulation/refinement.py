@@ -1,0 +1,81 @@
+"""Exact Monte Carlo sweeps on given configurations, with their defects held in place."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from xytopo import InputError, Spins, as_spins
+from xytopo.io.arrays import SpinsLike
+from xytopo.parallel import Workers, chunks, run
+from xytopo.progress import progress_bar
+from xytopo_gan.simulation.arguments import checked_temperature, chosen_seed, whole_number
+from xytopo_gan.simulation.chains import LANES, Chains, Moves, to_ticks
+
+
+def refine(
+    spins: SpinsLike,
+    sweeps: int,
+    temperature: ArrayLike | None = None,
+    seed: int | None = None,
+    *,
+    workers: Workers = None,
+    progress: bool = False,
+) -> Spins:
+    """Continue each configuration as a pinned Markov chain.
+
+    Each keeps the charges and the sector that it has. The exact pinned ensemble is left as it
+    is, and any other comes closer to it with every sweep.
+
+    Parameters
+    ----------
+    spins : Spins or array
+        Polar angles on a torus.
+    sweeps : int
+        Sweeps of `simulate`'s default method.
+    temperature : float or (n,), optional
+        For samples that carry no temperature.
+
+    Examples
+    --------
+    >>> warm = refine(np.zeros((4, 8, 8)), sweeps=10, temperature=0.5, seed=0)
+    >>> warm.provenance["refinement"], bool(warm.angles.std() > 0.1)
+    (10, True)
+    """
+    spins = as_spins(spins, temperature=temperature)
+    sweeps, seed = whole_number("sweeps", sweeps, least=0), chosen_seed(seed)
+    if not spins.planar or spins.symmetry != "polar":
+        raise InputError("only XY spins, one polar angle a site, can be refined")
+    if not all(spins.periodic) or spins.valid is not None:
+        raise InputError("only a whole torus can be refined, with no open edge or mask")
+    if spins.temperature is None:
+        raise InputError("these samples have no temperature: give temperature=")
+    checked_temperature(spins.temperature.min())
+    checked_temperature(spins.temperature.max())
+    if sweeps == 0:
+        return spins
+
+    parts = chunks(len(spins), 1, chunk_sites=LANES)
+    streams = np.random.SeedSequence(seed).spawn(len(parts))
+    tasks = [
+        (spins.values[part], spins.temperature[part], stream)
+        for part, stream in zip(parts, streams, strict=True)
+    ]
+    values = np.empty_like(spins.values)
+    with progress_bar(len(spins), "Refining", progress) as bar:
+        for part, angles in zip(parts, run(partial(_refine, sweeps), tasks, workers), strict=True):
+            values[part] = angles
+            bar.update(len(angles))
+    total = spins.provenance.get("refinement", 0) + sweeps
+    provenance = {**spins.provenance, "refinement": total}
+    return replace(spins, values=values, lengths=None, provenance=provenance)
+
+
+def _refine(sweeps: int, task: tuple[np.ndarray, np.ndarray, np.random.SeedSequence]) -> np.ndarray:
+    angles, temperature, stream = task
+    lanes = np.arange(LANES) % len(angles)
+    ticks = np.moveaxis(to_ticks(angles)[lanes], 0, -1)
+    chains = Chains(ticks, temperature[lanes], Moves(pinned=True), np.random.default_rng(stream))
+    chains.advance(sweeps)
+    return chains.angles()[: len(angles)]
