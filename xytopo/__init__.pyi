@@ -2,6 +2,8 @@ from .errors import InputError as InputError
 from .geometry.curves import Curves as Curves
 from .geometry.descriptors import descriptors as descriptors
 from .io.arrays import as_spins as as_spins
+from .io.arrays import concatenate as concatenate
+from .io.arrays import load as load
 from .physics.conditions import Condition as Condition
 from .physics.correlation import correlation as correlation
 from .physics.defects import defect_positions as defect_positions

@@ -1,0 +1,45 @@
+"""The limits on an input's size, checked before anything large is allocated."""
+
+from xytopo.errors import InputError
+from xytopo.io.options import option
+
+MAX_SIDE = 8192
+
+#: Requests below this are not worth a question to the operating system.
+_SMALL_BYTES = 2**27
+
+
+def check_lattice(n: int, height: int, width: int) -> None:
+    """Refuse an ensemble with nothing in it, or with a side over the limit."""
+    if n == 0:
+        raise InputError("there are no samples")
+    if min(height, width) == 0:
+        raise InputError(f"a {height}×{width} lattice has no sites")
+    if max(height, width) > MAX_SIDE:
+        raise InputError(
+            f"a {height}×{width} lattice is over the limit of {MAX_SIDE} sites a side; "
+            "if these are flat rows, pass shape=(H, W) (--shape H W)"
+        )
+
+
+def check_boundary(shape: tuple[int, int], periodic: tuple[bool, bool]) -> None:
+    """Refuse a periodic side so short that two sites would be joined twice."""
+    if (periodic[0] and shape[0] < 3) or (periodic[1] and shape[1] < 3):
+        raise InputError(
+            f"a periodic side needs 3 sites or more, and this lattice is {shape[0]}×{shape[1]}: "
+            f"pass {option('periodic', False)}"
+        )
+
+
+def check_memory(size: int) -> None:
+    """Refuse to allocate ``size`` bytes if the machine does not have them."""
+    if size < _SMALL_BYTES:
+        return
+    import psutil
+
+    available = psutil.virtual_memory().available
+    if size > available:
+        raise InputError(
+            f"reading this takes {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB of memory "
+            "are free: split it into smaller parts"
+        )

@@ -1,0 +1,102 @@
+"""Files to Spins."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from xytopo.errors import InputError
+from xytopo.io import npz
+from xytopo.io.archives import find_opener
+from xytopo.io.contents import Contents, select, with_stored
+from xytopo.io.joining import join
+from xytopo.io.labels import with_labels
+from xytopo.io.layout import arrange
+from xytopo.io.limits import check_memory
+from xytopo.io.options import Options, about
+from xytopo.io.paths import Paths, list_files
+from xytopo.io.text import read_table
+from xytopo.io.values import BadSite, read_array, read_field, restate
+from xytopo.spins import Spins
+
+
+def read_files(paths: Paths, options: Options) -> Spins:
+    """Read a file, or join the files of a folder, a glob or a list."""
+    files = list_files(paths)
+    source = str(paths[0]) if isinstance(paths, list | tuple) else str(paths)
+    if isinstance(paths, list | tuple) and len(paths) > 1:
+        source += f" and {len(paths) - 1} more"
+    labels = {name: getattr(options, name) for name in ("temperature", "defects", "chain")}
+    options = replace(options, **dict.fromkeys(labels))
+    contents = [read_contents(file, options) for file in files]
+    if len(files) > 1 and not any(content.stored for content in contents):
+        spins = _read_together(files, contents, options, source)
+    else:
+        parts = []
+        for file in files:
+            with about(file):
+                parts.append(replace(_read_alone(contents.pop(0), options), source=str(file)))
+                if np.ndim(labels["temperature"]) == 0:
+                    parts[-1] = with_labels(parts[-1], temperature=labels["temperature"])
+        spins = join(parts)
+    with about(source):
+        return replace(with_labels(spins, **labels), source=source)
+
+
+def read_contents(file: Path, options: Options) -> Contents:
+    """The array of spins in one file, as stored, and its labels."""
+    with about(file):
+        try:
+            opener = find_opener(file)
+            if opener is None:
+                table, notes = read_table(file, options)
+                return Contents(table, notes=notes)
+            with opener(file) as entries:
+                return select(entries, options)
+        except OSError as error:
+            raise InputError(f"cannot read the file: {error.strerror}") from error
+
+
+def _read_alone(contents: Contents, options: Options) -> Spins:
+    if contents.ours:
+        return restate(npz.restore(contents.array, contents.stored), options)
+    array = contents.array
+    spins = read_array(array, with_stored(options, contents.stored), owned=array.flags.writeable)
+    spins = npz.annotate(spins, contents.stored)
+    return replace(spins, reading=contents.notes + spins.reading)
+
+
+def _read_together(
+    files: list[Path], contents: list[Contents], options: Options, source: str
+) -> Spins:
+    """Read plain arrays as one ensemble, since one frame alone may not show what its unit is."""
+    fields: list[np.ndarray] = []
+    for file, content in zip(files, contents, strict=True):
+        with about(file):
+            field, layout = arrange(content.array, options)
+            fields.append(field)
+            if (field.shape[1:], field.dtype.kind == "c") != (
+                fields[0].shape[1:],
+                fields[0].dtype.kind == "c",
+            ):
+                raise InputError(
+                    f"this holds {content.array.shape} {field.dtype} values, and {files[0].name} "
+                    f"{contents[0].array.shape} {fields[0].dtype}: pick files of one lattice with "
+                    "a glob in quotes"
+                )
+    check_memory(sum(8 * field.size for field in fields))
+    ends = np.cumsum([len(field) for field in fields])
+    _, height, width, _ = fields[0].shape
+    origin = (
+        f"Read {len(files)} files, {files[0].name} to {files[-1].name}, as {ends[-1]} "
+        f"configurations of {height}×{width} (layout {layout})."
+    )
+    joined = np.concatenate(fields)
+    fields.clear()
+    contents.clear()
+    try:
+        return read_field(joined, options, origin, owned=True)
+    except InputError as error:
+        if isinstance(error, BadSite):
+            source = str(files[np.searchsorted(ends, error.sample, side="right")])
+        raise InputError(f"{source}: {error}") from None

@@ -1,0 +1,54 @@
+"""A file, a folder or a glob, to the list of files that it stands for."""
+
+import glob
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from xytopo.errors import InputError
+from xytopo.files import PathLike
+
+Paths = PathLike | Sequence[PathLike]
+
+#: What lies beside data in a folder, and is never data.
+_NOT_DATA = re.compile(
+    r"^(\.|readme|licen[cs]e|thumbs\.db|desktop\.ini)|"
+    r"(~|\.(md|rst|html|json|ya?ml|toml|log|png|jpe?g|svg|gif|mp4|pdf|py|ipynb|sh|c|cpp|f90|jl))$",
+    re.IGNORECASE,
+)
+
+
+def is_paths(data: object) -> bool:
+    """Whether this names files, as opposed to holding spins."""
+    first = data[0] if isinstance(data, list | tuple) and data else data
+    return isinstance(first, str | os.PathLike)
+
+
+def list_files(paths: Paths) -> list[Path]:
+    """The files that `load` reads, in its order: run2 comes before run10."""
+    if isinstance(paths, list | tuple) and paths:
+        return [file for path in paths for file in list_files(path)]
+    if not isinstance(paths, str | os.PathLike) or not os.fspath(paths):
+        raise InputError("load takes a file, a folder or a glob; for an array use as_spins")
+    try:
+        path = Path(paths).expanduser()
+        if path.is_file():
+            return [path]
+        if path.is_dir():
+            found = [file for file in path.iterdir() if not _NOT_DATA.search(file.name)]
+        else:
+            found = [Path(name) for name in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+        files = [file for file in found if file.is_file()]
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"{paths}: {getattr(error, 'strerror', error)}") from error
+    if files:
+        return sorted(files, key=_natural_order)
+    if path.is_dir():
+        raise InputError(f"{path}: the folder holds no data files; folders in it need a glob")
+    raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+
+
+def _natural_order(path: Path) -> list[str | int]:
+    pieces = re.split(r"([0-9]+)", str(path))
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]

@@ -1,0 +1,176 @@
+"""Tables of numbers in text files, as programs, people and spreadsheets write them."""
+
+import csv
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from xytopo.errors import InputError
+from xytopo.io.limits import check_memory
+from xytopo.io.options import Options, option
+
+_COMMENT = re.compile(r"(^|\s)(#(?!N/A|NUM!|DIV|VALUE)|//|[%!]).*")
+_MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
+
+#: Decimal commas, Fortran's exponents and the typographic minus.
+_SPELLINGS = str.maketrans(",dD−", ".ee-")
+
+
+class Line(NamedTuple):
+    """The cells of a line, without empty ones at its end. NaN stands for a word or a gap."""
+
+    number: int
+    values: np.ndarray
+    words: list[str]
+    cells: int  # counting the empty ones at the end
+
+
+def read_table(path: Path, options: Options) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Return the (rows, columns) numbers of a text file, and notes on what was left out."""
+    check_memory(path.stat().st_size)
+    with path.open(encoding="utf-8-sig", errors="replace") as stream:
+        lines = [line for number, text in enumerate(stream, 1) if (line := _parse(number, text))]
+    widths = Counter(len(line.values) for line in lines if not _is_title(line))
+    if not widths:
+        found = f', and line {lines[0].number} has "{lines[0].words[0][:30]}"' if lines else ""
+        raise InputError(f"this is no table of numbers{found}")
+    width = max(widths, key=lambda cells: cells * widths[cells])
+    rows = _data_rows(lines, width)
+    table = np.full((len(rows), width), np.nan)
+    for target, row in zip(table, rows, strict=True):
+        target[: len(row.values)] = row.values
+    if options.layout is None and options.shape is None:
+        _check_blocks([row.number for row in rows], width)
+        if (field := _from_sites(table)) is not None:
+            return field, ("Each line is a site: x, y and the spin.",)
+    return _without_margins(table)
+
+
+def _parse(number: int, text: str) -> Line | None:
+    if "\0" in text:
+        raise InputError("this is not UTF-8 text, nor an .npy, .npz, HDF5 or .pt file")
+    cells = _cells(text)
+    count = len(cells)
+    while cells and not cells[-1].strip():
+        cells.pop()
+    if not cells:
+        return None
+    try:
+        return Line(number, np.array(cells, dtype=float), [], count)
+    except ValueError:
+        values = [_number(cell) for cell in cells]
+    words = [cell.strip() for cell, value in zip(cells, values, strict=True) if value is None]
+    return Line(number, np.array(values, dtype=float), words, count)
+
+
+def _cells(text: str) -> list[str]:
+    if any(mark in text for mark in "#/%!"):
+        text = _COMMENT.sub("", text)
+    if ";" in text.rstrip()[:-1]:
+        delimiter = ";"
+    elif "," in text and not _has_decimal_commas(text):
+        delimiter = ","
+    else:
+        return text.rstrip().rstrip(";").replace('"', "").split()
+    if '"' not in text:
+        return text.rstrip().rstrip(";" if delimiter == "," else "").split(delimiter)
+    try:
+        return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return [text]
+
+
+def _has_decimal_commas(text: str) -> bool:
+    """Whether white space parts the numbers, and commas stand only between digits: 0,5 1,25."""
+    cells = text.split()
+    return len(cells) > 1 and all(re.fullmatch(r"[^,]*(\d,\d[^,]*)?", cell) for cell in cells)
+
+
+def _number(cell: str) -> float | None:
+    if cell.strip().lower() in _MISSING:
+        return np.nan
+    try:
+        return float(cell.translate(_SPELLINGS))
+    except ValueError:
+        return None
+
+
+def _is_title(line: Line) -> bool:
+    """Whether a line is mostly words. One slip in a row of numbers does not make it a title."""
+    return bool(line.words) and len(line.words) >= np.isfinite(line.values).sum()
+
+
+def _data_rows(lines: list[Line], width: int) -> list[Line]:
+    """Leave out titles, column names and short lines of parameters. Refuse a damaged row."""
+    rows: list[Line] = []
+    headers = []
+    for line in lines:
+        count = len(line.values)
+        if _is_title(line) and (not rows or count != width or line.words in headers):
+            headers.append(line.words)
+        elif not rows and (2 * count <= width or (count == width - 1 and _counts(line.values))):
+            continue  # "16 16 0.9", or the column numbers above a table with row numbers
+        elif line.words:
+            raise InputError(f'line {line.number}: "{line.words[0][:30]}" is not a number')
+        elif count <= width <= line.cells:
+            rows.append(line)
+        else:
+            raise InputError(
+                f"line {line.number} has {count} numbers, and most lines have {width}: "
+                "the file is cut short, or the line needs a # in front"
+            )
+    return rows
+
+
+def _counts(values: np.ndarray) -> bool:
+    """Whether these are 0, 1, 2, … or 1, 2, 3, …"""
+    return len(values) >= 3 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _numbers_the_rows(table: np.ndarray) -> bool:
+    """Whether the first column counts the rows, and is not just a slope in whole-number codes."""
+    if table.shape[1] < 2 or not _counts(table[:, 0]):
+        return False
+    body = table[:64, 1:]
+    if (body % 1 > 0).any() or (np.abs(body) == 1).all():
+        return True
+    return len(table) >= 8 and np.abs(table[:, 1] - table[:, 0]).mean() > 1.5
+
+
+def _without_margins(table: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Leave out the row and column numbers that pandas, R and spreadsheets write."""
+    if np.isnan(table[0, 0]) and _counts(table[0, 1:]) and _counts(table[1:, 0]):
+        return table[1:, 1:], ("The first row and column count the others, and are left out.",)
+    notes = []
+    if _numbers_the_rows(table.T):
+        table = table[1:]
+        notes.append("The first row counts the columns, and is left out.")
+    if _numbers_the_rows(table):
+        table = table[:, 1:]
+        notes.append("The first column counts the rows, and is left out.")
+    return table, tuple(notes)
+
+
+def _check_blocks(numbers: list[int], width: int) -> None:
+    """Refuse equal blocks of rows with gaps between them, which look like many configurations."""
+    heights = {len(block) for block in np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)}
+    height = heights.pop()
+    if not heights and 3 <= height < len(numbers) != width:
+        raise InputError(
+            f"{len(numbers) // height} blocks of {height} rows could be as many configurations, or "
+            f"one lattice: pass {option('shape', (height, width))}, or {option('layout', 'yx')}"
+        )
+
+
+def _from_sites(table: np.ndarray) -> np.ndarray | None:
+    """(1, H, W, c) from lines of x, y and a spin, if the first two columns list a whole grid."""
+    if not 3 <= table.shape[1] <= 5 or len(table) < 9:
+        return None
+    (xs, x), (ys, y) = (np.unique(table[:, column], return_inverse=True) for column in (0, 1))
+    sites = y * len(xs) + x
+    if min(len(xs), len(ys)) < 3 or not len(xs) * len(ys) == len(table) == len(np.unique(sites)):
+        return None
+    return table[np.argsort(sites), 2:].reshape(1, len(ys), len(xs), -1)
