@@ -11,6 +11,12 @@ from .physics.defects import pair_distance as pair_distance
 from .physics.defects import winding_numbers as winding_numbers
 from .physics.observables import observables as observables
 from .spins import Spins as Spins
+from .topology.diagrams import Diagram as Diagram
+from .topology.diagrams import Diagrams as Diagrams
 from .topology.filtration import Filtration as Filtration
 from .topology.filtration import filtration as filtration
+from .topology.images import Images as Images
+from .topology.images import mean_image as mean_image
+from .topology.images import persistence_images as persistence_images
+from .topology.persistence import persistence as persistence
 from .version import __version__ as __version__

@@ -1,0 +1,77 @@
+"""Persistent homology of spin lattices."""
+
+from functools import partial
+from typing import Literal
+
+from xytopo.errors import InputError
+from xytopo.io.arrays import SpinsLike, as_spins
+from xytopo.parallel import Workers, chunks, run
+from xytopo.spins import Spins
+from xytopo.topology import reduction, union_find
+from xytopo.topology.bars import collect_bars, room_for_bars
+from xytopo.topology.diagrams import Diagrams
+from xytopo.topology.filtration import Filtration, PlaquetteRule, filter_chunk, split
+
+Method = Literal["union-find", "elz"]
+
+
+def persistence(
+    spins: SpinsLike | Filtration,
+    plaquette: PlaquetteRule = "corners",
+    method: Method = "union-find",
+    workers: Workers = None,
+) -> Diagrams:
+    """The bars of H0 (clusters), H1 (loops) and H2 (the torus) of each configuration.
+
+    Births and deaths are exact values of the `filtration`, in radians. Bars of length zero are
+    left out. Essential bars stay, with the death ``inf``.
+
+    Parameters
+    ----------
+    spins : Spins, anything that `as_spins` takes, or a Filtration
+    plaquette : "corners" or "edges"
+        See `filtration`. A Filtration keeps the rule that it was made with.
+    method : "union-find" or "elz"
+        Both give the same pairs of cells. The matrix reduction of Edelsbrunner, Letscher and
+        Zomorodian is slower, and also finds a cycle for each bar of H1 (`Diagram.cycle`).
+    workers : int, Dask client or None
+        By default, every core at hand.
+
+    Examples
+    --------
+    The loop around a vortex closes at π/2 and is filled at π.
+
+    >>> import numpy as np
+    >>> vortex = Spins(np.pi / 2 * np.array([[[0.0, 1], [3, 2]]]), periodic=(False, False))
+    >>> diagram = persistence(vortex)[0]
+    >>> diagram[1] / np.pi
+    array([[0.5, 1. ]])
+    >>> diagram.destructors(1)
+    array([[0.5, 0.5]])
+    """
+    if method not in ("union-find", "elz"):
+        raise InputError(f'method must be "union-find" or "elz", not {method!r}')
+    source = spins if isinstance(spins, Filtration) else as_spins(spins)
+    sites = source.shape[0] * source.shape[1]
+    parts = chunks(len(source), sites)
+    task = partial(_chunk_diagrams, plaquette=plaquette, method=method)
+    results = run(task, split(source, parts), workers)
+    if len(parts) == 1:
+        return next(results)
+
+    whole = room_for_bars(len(source), sites)
+    cycles: list[reduction.Cycles] = []
+    for part, result in zip(parts, results, strict=True):
+        for bars, new_bars in zip(whole, result.bars, strict=True):
+            bars.fill(part, new_bars)
+        cycles += result.cycles or ()
+    trimmed = tuple(bars.trimmed() for bars in whole)
+    return Diagrams(trimmed, source.shape, source.max_distance, tuple(cycles) or None)
+
+
+def _chunk_diagrams(
+    spins: Spins | Filtration, plaquette: PlaquetteRule, method: Method
+) -> Diagrams:
+    cells = filter_chunk(spins, plaquette)
+    pairing, cycles = reduction.pair(cells) if method == "elz" else (union_find.pair(cells), None)
+    return Diagrams(collect_bars(cells, pairing), cells.shape, cells.max_distance, cycles)
