@@ -2,6 +2,7 @@
 
 import click
 
+from xytopo.cli.convert import convert
 from xytopo.console import Commands
 from xytopo.version import __version__
 
@@ -10,3 +11,6 @@ from xytopo.version import __version__
 @click.version_option(__version__)
 def main() -> None:
     """Compare ensembles of spin lattices by their topology and thermodynamics."""
+
+
+main.add_command(convert)

@@ -4,7 +4,7 @@ import math
 import pickle
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -45,33 +45,37 @@ class Entry:
 Entries = dict[str, Entry]
 
 
-def holding(value: Any) -> Entry:
+class Hdf5Entries(Entries):
+    """The arrays and attributes of an HDF5 file."""
+
+
+def _holding(value: Any) -> Entry:
     """An entry for what is in memory already."""
     array = as_numbers(value) if is_tensor(value) else np.asarray(value)
     return Entry(array.shape, array.dtype, lambda: array)
 
 
-def find_opener(path: Path) -> Callable[[Path], AbstractContextManager[Entries]] | None:
-    """The reader for this file, told by its first bytes. None if it is no binary format."""
+def open_binary(path: Path) -> AbstractContextManager[Entries | None]:
+    """Open a file in the format that its first bytes show. None stands for no binary format."""
     with path.open("rb") as stream:
         start = stream.read(16)
     if not start:
         raise InputError("the file is empty")
     if start.startswith(b"\x93NUMPY"):
-        return _open_npy
+        return _open_npy(path)
     if start.startswith(b"\x89HDF"):
-        return _open_hdf5
+        return _open_hdf5(path)
     if start.startswith(b"PK") and start[2:3] in b"\x03\x05":
-        return _open_zip
+        return _open_zip(path)
     if start.startswith(b"\x80") or path.suffix.lower() in (".pkl", ".pickle"):
         if path.suffix.lower() in (".pt", ".pth"):
-            return _open_torch
+            return _open_torch(path)
         raise InputError(f"this is a pickle. {PICKLE}")
     if path.suffix.lower() in SUFFIXES:
         raise InputError(
             f"this is not a {path.suffix} file, whatever its name: if it is text, name it .txt"
         )
-    return None
+    return nullcontext()
 
 
 @contextmanager
@@ -142,15 +146,15 @@ def _open_zip(path: Path) -> Iterator[Entries]:
 def _open_hdf5(path: Path) -> Iterator[Entries]:
     import h5py
 
-    entries: Entries = {}
+    entries = Hdf5Entries()
 
     def add(name: str, item: Any) -> None:
         for attribute, value in item.attrs.items():
-            entries.setdefault(f"{name}/{attribute}".lstrip("/"), holding(value))
+            entries.setdefault(f"{name}/{attribute}".lstrip("/"), _holding(value))
         if not isinstance(item, h5py.Dataset) or item.shape is None:
             return
         if h5py.check_string_dtype(item.dtype) and item.shape == ():
-            entries[name] = holding(item.asstr()[()])
+            entries[name] = _holding(item.asstr()[()])
         else:
             entries[name] = Entry(item.shape, item.dtype, _guarded(item.__getitem__, ()))
 
@@ -183,11 +187,11 @@ def _flattened(content: Any, name: str) -> Iterator[tuple[str, Entry]]:
         if len({getattr(item, "shape", type(item)) for item in content}) == 1 and (
             is_tensor(content[0]) or isinstance(content[0], int | float)
         ):
-            yield name, holding(as_numbers(content))
+            yield name, _holding(as_numbers(content))
             return
         content = dict(enumerate(content))
     if isinstance(content, dict):
         for key, item in content.items():
             yield from _flattened(item, f"{name}/{key}".lstrip("/"))
     elif is_tensor(content) or isinstance(content, int | float | str):
-        yield name, holding(content)
+        yield name, _holding(content)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from xytopo.errors import InputError
-from xytopo.io import npz
-from xytopo.io.archives import PICKLE, Entries, Entry
+from xytopo.io import npz, paper
+from xytopo.io.archives import PICKLE, Entries, Entry, Hdf5Entries
 from xytopo.io.layout import arrange
 from xytopo.io.numbers import as_numbers
 from xytopo.io.options import Options, option
@@ -25,6 +25,15 @@ class Contents:
     stored: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     ours: bool = False
+    layout: str | None = None
+
+    def complete(self, options: Options) -> Options:
+        """The options, with what the file stores in place of those that are not stated."""
+        known = {name: self.stored.get(name) for name in ("symmetry", "periodic", "valid")}
+        known["layout"] = self.layout
+        return replace(
+            options, **{name: known[name] for name in known if getattr(options, name) is None}
+        )
 
 
 def is_ours(entries: Entries) -> bool:
@@ -37,21 +46,37 @@ def select(entries: Entries, options: Options) -> Contents:
     ours = is_ours(entries)
     if ours:
         npz.check_version(entries["format_version"].read())
-    key = _spins_key(entries, "spins" if ours else options.key)
+    elif (
+        isinstance(entries, Hdf5Entries)
+        and options.layout is None
+        and (sets := paper.find_sets(entries, options.key))
+    ):
+        return _from_paper(entries, sets)
+    key = find_key(entries, "spins" if ours else options.key)
     entry = entries[key]
     if math.prod(entry.shape) > 2**20:  # refuse by the shape alone what can be, before reading
         stated = Options(layout="nyxc"[: max(3, len(entry.shape))]) if ours else options
         kind = complex if entry.dtype.kind == "c" else np.int8
         arrange(np.broadcast_to(np.zeros((), kind), entry.shape), stated)
     array = as_numbers(entry.read())
-    labels = read_labels(entries, key)
+    labels = _read_labels(entries, key)
     notes = [f'The spins are the array "{key}".'] if key and not ours else []
     if labels and not ours:
         notes.append(f"The file also gives: {', '.join(labels)}.")
     return Contents(array, labels, tuple(notes), ours)
 
 
-def read_labels(entries: Entries, key: str) -> dict[str, Any]:
+def _from_paper(entries: Entries, sets: list[tuple[str, str]]) -> Contents:
+    spins, defects = paper.read_sets(entries, sets)
+    others = {name: entry for name, entry in entries.items() if name != "defects"}
+    labels = _read_labels(others, sets[0][0])
+    if sets[0][0] == "spins" and paper.has_our_signs(spins, defects):
+        return Contents(spins, {**labels, "defects": defects}, layout="nyx")
+    note = "The file is laid out like the paper's: spins and target defects, with x first."
+    return Contents(spins, {**labels, "defects": defects.swapaxes(1, 2)}, (note,), layout="nxy")
+
+
+def _read_labels(entries: Entries, key: str) -> dict[str, Any]:
     """The labels nearest to the array ``key``: its attributes, its group's, or the file's."""
     parts = key.split("/")
     groups = ["/".join([*parts[:depth], ""]) for depth in range(len(parts), -1, -1)]
@@ -69,20 +94,12 @@ def read_labels(entries: Entries, key: str) -> dict[str, Any]:
     return labels
 
 
-def with_stored(options: Options, stored: dict[str, Any]) -> Options:
-    """Fill the lattice's options from the file. Labels follow once the spins are read."""
-    lattice = {
-        name: stored.get(name) if (stated := getattr(options, name)) is None else stated
-        for name in ("symmetry", "periodic", "valid")
-    }
-    return replace(options, temperature=None, defects=None, chain=None, **lattice)
-
-
 def _plain(value: np.ndarray) -> Any:
     return (value.astype(str) if value.dtype.kind == "S" else value).tolist()
 
 
-def _spins_key(entries: Entries, key: str | None) -> str:
+def find_key(entries: Entries, key: str | None) -> str:
+    """The name of the array to read: ``key``, or else the only one that could be the spins."""
     if list(entries) == [""]:
         return ""
     if key is not None:

@@ -1,5 +1,7 @@
 """Files to Spins."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,8 +9,8 @@ import numpy as np
 
 from xytopo.errors import InputError
 from xytopo.io import npz
-from xytopo.io.archives import find_opener
-from xytopo.io.contents import Contents, select, with_stored
+from xytopo.io.archives import Entries, open_binary
+from xytopo.io.contents import Contents, find_key, is_ours, select
 from xytopo.io.joining import join
 from xytopo.io.labels import with_labels
 from xytopo.io.layout import arrange
@@ -28,7 +30,7 @@ def read_files(paths: Paths, options: Options) -> Spins:
         source += f" and {len(paths) - 1} more"
     labels = {name: getattr(options, name) for name in ("temperature", "defects", "chain")}
     options = replace(options, **dict.fromkeys(labels))
-    contents = [read_contents(file, options) for file in files]
+    contents = [_read_contents(file, options) for file in files]
     if len(files) > 1 and not any(content.stored for content in contents):
         spins = _read_together(files, contents, options, source)
     else:
@@ -43,25 +45,50 @@ def read_files(paths: Paths, options: Options) -> Spins:
         return replace(with_labels(spins, **labels), source=source)
 
 
-def read_contents(file: Path, options: Options) -> Contents:
-    """The array of spins in one file, as stored, and its labels."""
+def read_label(path: str, name: str) -> np.ndarray:
+    """The mask or the defects in a file: its only array, or the one called ``name``."""
+    file, *others = list_files(path)
+    with _opened(file) as entries:
+        if others:
+            raise InputError(f"{name} takes one file, and {path} stands for several")
+        if entries is None:
+            return read_table(file, Options(layout="yx"))[0]
+        return entries[find_key(entries, name if len(entries) > 1 else None)].read()
+
+
+def is_own_file(path: str) -> bool:
+    """Whether this is an ``.npz`` that xytopo wrote, or a folder or a glob that starts with one."""
+    file = list_files(path)[0]
+    if file.suffix != ".npz":
+        return False
+    with _opened(file) as entries:
+        return entries is not None and is_ours(entries)
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[Entries | None]:
+    """The arrays of a binary file, or None for text."""
     with about(file):
         try:
-            opener = find_opener(file)
-            if opener is None:
-                table, notes = read_table(file, options)
-                return Contents(table, notes=notes)
-            with opener(file) as entries:
-                return select(entries, options)
+            with open_binary(file) as entries:
+                yield entries
         except OSError as error:
             raise InputError(f"cannot read the file: {error.strerror}") from error
+
+
+def _read_contents(file: Path, options: Options) -> Contents:
+    with _opened(file) as entries:
+        if entries is not None:
+            return select(entries, options)
+        table, notes = read_table(file, options)
+        return Contents(table, notes=notes)
 
 
 def _read_alone(contents: Contents, options: Options) -> Spins:
     if contents.ours:
         return restate(npz.restore(contents.array, contents.stored), options)
     array = contents.array
-    spins = read_array(array, with_stored(options, contents.stored), owned=array.flags.writeable)
+    spins = read_array(array, contents.complete(options), owned=array.flags.writeable)
     spins = npz.annotate(spins, contents.stored)
     return replace(spins, reading=contents.notes + spins.reading)
 

@@ -1,6 +1,5 @@
 """The two sides of a comparison."""
 
-from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import Any
 
@@ -13,34 +12,28 @@ from xytopo.spins import Spins
 
 
 def as_pair(
-    real: SpinsLike,
-    fake: SpinsLike,
-    temperature: Any = None,
-    *,
-    real_options: Mapping[str, Any] | None = None,
-    fake_options: Mapping[str, Any] | None = None,
+    real: SpinsLike, fake: SpinsLike, temperature: Any = None, **fake_options: Any
 ) -> tuple[Spins, Spins]:
     """Read two ensembles that can be compared: arrays, `Spins` or paths.
 
     ``fake`` takes the symmetry, boundary and mask of ``real``, unless it has its own.
-    ``temperature`` fills in the label on both sides, and the options are keywords of `load`.
+    ``temperature`` fills in the label on both sides. Other keywords of `load` apply to ``fake``.
 
     >>> import numpy as np
     >>> from xytopo import as_spins
     >>> as_pair(as_spins(np.zeros((5, 4, 4)), periodic=False), np.zeros((9, 4, 4)))
     (Spins(5 × 4×4, polar, open), Spins(9 × 4×4, polar, open))
     """
-    first = _read_side("real", real, Options(temperature=temperature, **real_options or {}))
-    second = _read_side(
-        "fake", fake, Options(temperature=temperature, like=first, **fake_options or {})
-    )
+    first = read_side("real", real, temperature=temperature)
+    second = read_side("fake", fake, temperature=temperature, like=first, **fake_options)
     check_alike(first, second, (first.source or "real", second.source or "fake"))
     return first, second
 
 
-def _read_side(side: str, data: SpinsLike, options: Options) -> Spins:
+def read_side(side: str, data: SpinsLike, **options: Any) -> Spins:
+    """Read one side of a comparison, which needs more than one configuration."""
     with nullcontext() if is_paths(data) else about(side):
-        spins = read(data, options)
+        spins = read(data, Options(**options))
     if len(spins) < 2:
         how = " ".join(spins.reading[:2]) or f"It is {spins!r}."
         raise InputError(
