@@ -10,8 +10,8 @@ from xytopo.geometry.clusters import count_merges
 from xytopo.geometry.levels import Links, count_present, levels_of, sort_links
 from xytopo.topology.filtration import Filtration
 
-#: Lattices up to this many sites keep a table of all distances, of 2 MB at most.
-TABLE_SITES = 1024
+#: Lattices up to this many sites keep a table of all distances, which stays in the cache.
+TABLE_SITES = 640
 
 Value = TypeVar("Value")
 

@@ -1,0 +1,311 @@
+"""Exact diameters and radii from few searches, by bounds on the eccentricities of all other sites.
+
+A site's eccentricity e is its distance to the farthest site of its cluster. A search from s gives
+``max(d, e(s) − d) ≤ e(v) ≤ e(s) + d`` for each site v at distance d (Takes and Kosters, 2011).
+A site is *undecided* while its bounds reach beyond the largest or the least e found so far, and
+a cluster is *open* while it has such a site.
+
+On a nearly full torus all sites are alike, and these bounds alone decide little. Three things help:
+
+- No path beats the full lattice, so e is at least the lattice distance to the site's antipode.
+- New edges only shorten paths, so upper bounds last from one threshold to the next. When clusters
+  merge, the largest keeps its bounds. They then cover only the sites that joined no later, which
+  is enough for the diameter: the later of any two sites answers for the pair.
+- A *flood* searches from 64 sites at once.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xytopo.jit import kernel, step
+
+FAR = 2**30
+SITE = np.dtype(
+    [
+        ("lower", "i4"),
+        ("upper", "i4"),
+        ("cluster", "u4"),
+        ("antipode", "u4"),
+        ("to_antipode", "i4"),
+    ],
+    align=True,
+)
+CLUSTER = np.dtype(
+    [
+        ("size", "i4"),
+        ("edges_seen", "i4"),  # how many edges the lattice had when the cluster last changed
+        ("diameter", "i4"),  # the largest and the least eccentricity found so far
+        ("radius", "i4"),
+        ("start", "i4"),  # its range in `Graph.undecided`
+        ("stop", "i4"),
+        ("searches", "i4"),
+        ("next_source", "u4"),
+    ],
+    align=True,
+)
+#: One `CLUSTER` record, inside compiled code.
+Cluster = Any
+
+_FLOOD_SOURCES = 64
+#: A flood passes over about this many sites in the time that a search visits one.
+_FLOOD_SPEED = 20
+
+
+class Graph(NamedTuple):
+    """The edges present so far, what is known of their clusters, and room to search."""
+
+    width: int
+    neighbours: np.ndarray  #: (N, 4) up, right, down, left; the site itself where there is no edge
+    doors: np.ndarray  #: the same as four bits a site, on the lattice with a frame around it
+    sites: np.ndarray  #: (N,) `SITE`
+    clusters: np.ndarray  #: (N,) `CLUSTER`; a cluster has the number of one of its sites
+    open_clusters: np.ndarray
+    undecided: np.ndarray
+    queue: np.ndarray  #: the sites that the last search found, nearest first
+    distance: np.ndarray  #: (N,) from its source; `FAR` between searches
+
+
+@kernel
+def advance(
+    graph: Graph,
+    ends: np.ndarray,
+    present: np.ndarray,
+    sums: np.ndarray,
+    level: int,
+    n_open: int,
+    rounds: int,
+) -> tuple[int, int]:
+    """Work on for some rounds, fill ``sums`` (thresholds, 2), and return where to go on."""
+    while level < len(present) and rounds > 0:
+        before = present[level - 1] if level else 0
+        if n_open:
+            n_open = _search_open_clusters(graph, n_open)
+        elif before < present[level]:
+            n_open = _add_edges(graph, ends, before, present[level])
+        else:
+            sums[level, 0], sums[level, 1] = sums[level - 1, 0], sums[level - 1, 1]
+            level += 1
+            continue
+        rounds -= 1
+        if n_open == 0:
+            for cluster in graph.clusters:
+                sums[level, 0] += cluster.diameter
+                sums[level, 1] += cluster.radius
+            level += 1
+    return level, n_open
+
+
+@step
+def _add_edges(graph: Graph, ends: np.ndarray, start: int, stop: int) -> int:
+    """Open the clusters that the edges change, and return their number."""
+    for edge in range(start, stop):
+        u, v = ends[edge, 0], ends[edge, 1]
+        side = 1 if u // graph.width == v // graph.width else 0
+        graph.neighbours[u, side], graph.neighbours[v, side + 2] = v, u
+        graph.doors[_framed(u, graph.width)] |= 1 << side
+        graph.doors[_framed(v, graph.width)] |= 4 << side
+    n_open = used = 0
+    for edge in range(start, stop):
+        source = ends[edge, 0]
+        if graph.clusters[graph.sites[source].cluster].edges_seen == stop:
+            continue
+        size = _search(graph, source, FAR)
+        number, is_tree = _merge(graph, size, used)
+        cluster = graph.clusters[number]
+        cluster.size, cluster.edges_seen, cluster.start, cluster.stop = (
+            size,
+            stop,
+            used,
+            used + size,
+        )
+        cluster.diameter, cluster.radius, cluster.searches = 0, FAR, 0
+        cluster.next_source = graph.queue[size - 1]
+        _tighten(graph, cluster, graph.distance[cluster.next_source], size)
+        if is_tree:  # the far end of any search is an end of the longest path
+            _search(graph, cluster.next_source, FAR)
+            _tighten(graph, cluster, graph.distance[graph.queue[size - 1]], size)
+            cluster.radius = (cluster.diameter + 1) // 2
+        else:
+            graph.open_clusters[n_open] = number
+            n_open += 1
+            used += size
+    return n_open
+
+
+@step
+def _merge(graph: Graph, size: int, start: int) -> tuple[int, bool]:
+    """Make one undecided cluster of the sites just found. Its number, and whether it is a tree."""
+    sites, clusters = graph.sites, graph.clusters
+    largest, edge_ends = sites[graph.queue[0]].cluster, 0
+    for index in range(size):
+        member = graph.queue[index]
+        if clusters[sites[member].cluster].size > clusters[largest].size:
+            largest = sites[member].cluster
+        for side in range(4):
+            edge_ends += graph.neighbours[member, side] != member
+    for index in range(size):
+        member = graph.undecided[start + index] = graph.queue[index]
+        site = sites[member]
+        if site.cluster != largest:
+            site.cluster, site.upper = largest, FAR
+            clusters[member].diameter = clusters[member].radius = 0
+        site.lower = site.to_antipode * (graph.distance[site.antipode] < FAR)
+    return largest, edge_ends == 2 * (size - 1)
+
+
+@step
+def _search_open_clusters(graph: Graph, n_open: int) -> int:
+    """One search or flood in each open cluster. Return how many stay open."""
+    still_open = 0
+    for index in range(n_open):
+        number = graph.open_clusters[still_open] = graph.open_clusters[index]
+        cluster = graph.clusters[number]
+        far_end = cluster.next_source
+        if _flood_pays(cluster, len(graph.sites)):
+            _flood_cluster(graph, cluster)
+        else:
+            size = _search(graph, cluster.next_source, FAR)
+            far_end = graph.queue[size - 1]
+            _tighten(graph, cluster, graph.distance[far_end], size)
+        cluster.searches += 1
+        _sift(graph, cluster, far_end)
+        still_open += cluster.start < cluster.stop
+    return still_open
+
+
+@step
+def _flood_pays(cluster: Cluster, n_sites: int) -> bool:
+    """Single searches choose their sources better, so they go on until they have cost a flood."""
+    cost = n_sites * cluster.diameter // (cluster.size * _FLOOD_SPEED)
+    return cost < min(cluster.searches, cluster.stop - cluster.start, _FLOOD_SOURCES // 2)
+
+
+@step
+def _search(graph: Graph, source: int, reach: int) -> int:
+    """Breadth first, up to a distance, without branches to mispredict. How many sites it found."""
+    queue, distance = graph.queue, graph.distance
+    queue[0], distance[source] = source, 0
+    head, tail = np.uint64(0), np.uint64(1)
+    while head < tail and distance[queue[head]] < reach:
+        site = queue[head]
+        further = distance[site] + 1
+        for side in range(4):
+            other = graph.neighbours[site, side]
+            known = distance[other]
+            queue[tail], distance[other] = other, min(known, further)
+            tail += np.uint64(known > further)
+        head += np.uint64(1)
+    return np.int64(tail)
+
+
+@step
+def _tighten(graph: Graph, cluster: Cluster, eccentricity: int, found: int) -> None:
+    """Draw the bounds from the last search, and clear its distances."""
+    cluster.diameter = max(cluster.diameter, eccentricity)
+    cluster.radius = min(cluster.radius, eccentricity)
+    for index in range(found):
+        member = graph.queue[index]
+        site, distance = graph.sites[member], graph.distance[member]
+        site.lower = max(site.lower, distance, eccentricity - distance)
+        site.upper = min(site.upper, eccentricity + distance)
+        graph.distance[member] = FAR
+
+
+@step
+def _sift(graph: Graph, cluster: Cluster, far_end: int) -> None:
+    """Drop the decided sites. Search next, in turns, from a centre, its far end and a rim."""
+    kept, highest, lowest = cluster.start, cluster.diameter, cluster.radius
+    rim = centre = far_end
+    for index in range(cluster.start, cluster.stop):
+        member = graph.undecided[kept] = graph.undecided[index]
+        site = graph.sites[member]
+        kept += (site.upper > cluster.diameter) | (site.lower < cluster.radius)
+        if site.upper > highest:
+            highest, rim = site.upper, member
+        if site.lower < lowest:
+            lowest, centre = site.lower, member
+    cluster.stop = kept
+    turn = cluster.searches % 3
+    if turn == 2 and graph.sites[far_end].lower < graph.sites[far_end].upper:
+        cluster.next_source = far_end
+    elif highest == cluster.diameter or (turn != 0 and lowest < cluster.radius):
+        cluster.next_source = centre
+    else:
+        cluster.next_source = rim
+
+
+@step
+def _flood_cluster(graph: Graph, cluster: Cluster) -> None:
+    """Find the eccentricities of undecided sites from all over the cluster, and draw bounds."""
+    count = cluster.stop - cluster.start
+    sources = np.empty(min(count, _FLOOD_SOURCES), np.uint32)
+    for bit in range(len(sources)):
+        sources[bit] = graph.undecided[cluster.start + bit * count // len(sources)]
+    eccentricities = _flood(graph, sources)
+    for eccentricity in eccentricities:
+        cluster.diameter = max(cluster.diameter, eccentricity)
+        cluster.radius = min(cluster.radius, eccentricity)
+    for bit in range(len(sources)):
+        eccentricity = eccentricities[bit]
+        decides = max(cluster.diameter - eccentricity, eccentricity - cluster.radius)
+        _tighten(graph, cluster, eccentricity, _search(graph, sources[bit], decides))
+
+
+@step
+def _flood(graph: Graph, sources: np.ndarray) -> np.ndarray:
+    """Search from all sources at once, one bit each. Their eccentricities; raises lower bounds."""
+    reached, spare = np.zeros(len(graph.doors), np.uint64), np.zeros(len(graph.doors), np.uint64)
+    last_change, eccentricities = np.zeros(len(reached), np.int32), np.zeros(len(sources), np.int32)
+    for bit in range(len(sources)):
+        reached[_framed(sources[bit], graph.width)] = 1 << bit
+    stride, distance, growing = np.uint64(graph.width + 2), 0, np.uint64(1)
+    while growing:
+        distance += 1
+        _wrap_into_frame(reached, graph.width + 2)
+        growing = _spread(graph.doors, stride, reached, spare, last_change, np.int32(distance))
+        reached, spare = spare, reached
+        for bit in range(len(sources)):
+            eccentricities[bit] += np.int64(growing) >> bit & 1
+    for y in range(len(graph.sites) // graph.width):
+        for x in range(graph.width):
+            site = graph.sites[y * graph.width + x]
+            site.lower = max(site.lower, last_change[(y + 1) * (graph.width + 2) + x + 1])
+    return eccentricities
+
+
+@step
+def _spread(
+    doors: np.ndarray,
+    stride: int,
+    reached: np.ndarray,
+    result: np.ndarray,
+    last_change: np.ndarray,
+    distance: int,
+) -> int:
+    """One step on the whole lattice, which vectorises. The bits of the searches that grew."""
+    one = np.uint64(1)
+    growing = none = np.uint64(0)
+    for site in range(stride, np.uint64(len(doors)) - stride):
+        door, old = doors[site], reached[site]
+        up, right = reached[site + stride], reached[site + one]
+        down, left = reached[site - stride], reached[site - one]
+        new = old | (up if door & 1 else none) | (right if door & 2 else none)
+        result[site] = new = new | (down if door & 4 else none) | (left if door & 8 else none)
+        growing |= new ^ old
+        last_change[site] = max(last_change[site], np.int32(distance * (new != old)))
+    return growing
+
+
+@step
+def _wrap_into_frame(framed: np.ndarray, stride: int) -> None:
+    top = len(framed) - stride
+    for row in range(stride, top, stride):
+        framed[row], framed[row + stride - 1] = framed[row + stride - 2], framed[row + 1]
+    for x in range(stride):
+        framed[x], framed[top + x] = framed[top - stride + x], framed[stride + x]
+
+
+@step
+def _framed(site: int, width: int) -> int:
+    return site + 2 * (site // width) + width + 3
