@@ -1,6 +1,12 @@
+from .generation import SpinGenerator as SpinGenerator
+from .generation import load_generator as load_generator
 from .simulation.ground import ground_state as ground_state
 from .simulation.patterns import random_pairs as random_pairs
 from .simulation.patterns import sectors as sectors
 from .simulation.patterns import vortex_pair as vortex_pair
 from .simulation.refinement import refine as refine
 from .simulation.sampling import simulate as simulate
+from .training.presets import PRESETS as PRESETS
+from .training.presets import Preset as Preset
+from .training.run import Run as Run
+from .training.run import train as train

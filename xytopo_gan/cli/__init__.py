@@ -4,9 +4,13 @@ import click
 
 from xytopo.console import Commands
 from xytopo.version import __version__
+from xytopo_gan.cli.train import train
 
 
 @click.group(cls=Commands)
 @click.version_option(__version__)
 def main() -> None:
     """Simulate the XY model, train the conditional WGAN, and generate spins from defects."""
+
+
+main.add_command(train)

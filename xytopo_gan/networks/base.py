@@ -65,6 +65,8 @@ class Generator(nn.Module, ABC):
         The distinct temperatures of the training data, ascending.
     provenance : dict
         How the weights were trained: preset, steps, seed and version.
+    repaired : int
+        How many samples `to_angles` has had to correct, to give them the defects asked for.
     """
 
     def __init__(self, shape: Sequence[int], temperatures: Sequence[float], **options: Any) -> None:
@@ -73,6 +75,7 @@ class Generator(nn.Module, ABC):
         self.temperatures = tuple(temperatures)
         self.options = options
         self.provenance: dict[str, Any] = {}
+        self.repaired = 0
 
     @abstractmethod
     def make_critics(self) -> list[Critic]:
@@ -99,12 +102,13 @@ class Generator(nn.Module, ABC):
         """(n, H, W) radians."""
 
     @abstractmethod
-    def physics_loss(
-        self, fake: Tensor, real: Tensor, conditions: Conditions, progress: Tensor
-    ) -> Tensor:
-        """The scalar added to the adversarial loss, for fields under the same conditions.
+    def training_pass(
+        self, real: Tensor, conditions: Conditions, progress: Tensor
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """Fresh fields, and by name the scalar terms to add to their adversarial loss.
 
-        ``progress`` is the fraction of the run that is done, as a scalar tensor.
+        ``real`` holds fields under the same conditions, and the scalar ``progress`` is the fraction
+        of the run that is done.
         """
 
     def sample(self, conditions: Conditions) -> Tensor:

@@ -13,11 +13,13 @@ from torch import Tensor
 from xytopo.errors import InputError
 from xytopo.files import PathLike, replacing
 from xytopo_gan.networks.base import Generator
+from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator
+from xytopo_gan.networks.unet import UNet
 
 FORMAT_VERSION = 1
 GENERATOR_FILE = "generator.safetensors"
 
-FAMILIES: dict[str, type[Generator]] = {}
+FAMILIES: dict[str, type[Generator]] = {"unet": UNet, "spinwave": SpinWaveGenerator}
 
 
 def write_tensors(

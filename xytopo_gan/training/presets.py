@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from xytopo.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -24,17 +26,25 @@ class Preset:
     critic_steps : int
         Updates of each critic for one of the generator, each on a fresh batch.
     generator_rate, critic_rate : float
-        Adam's learning rates at the start.
+        Adam's learning rates at their height.
+    warm_up : int
+        Steps over which both rates rise from 0.
     final_rate : float
         Both rates fall to this fraction along half a cosine. 1 keeps them constant.
     betas : (float, float)
         Adam's β₁ and β₂.
     penalty : float
         λ of the gradient penalty, Eq. 22.
+    adversarial : float
+        The weight of the critics' score in the generator's loss.
+    clip : float or None
+        The largest norm of a network's gradient.
     averaging : float
         The saved generator is a moving average of the weights with this decay. 0 saves the last.
     augment : bool
         Whether batches are moved by random symmetries of the model.
+    when_harder : mapping
+        Other values of these fields for lattices beyond 16×16, or for four defects or more.
     """
 
     name: str
@@ -45,16 +55,26 @@ class Preset:
     critic_steps: int = 10
     generator_rate: float = 1e-4
     critic_rate: float = 1e-4
+    warm_up: int = 0
     final_rate: float = 1.0
     betas: tuple[float, float] = (0.9, 0.999)
     penalty: float = 1.0
+    adversarial: float = 1.0
+    clip: float | None = None
     averaging: float = 0.0
     augment: bool = True
+    when_harder: Mapping[str, Any] = field(default_factory=dict)
+
+    def suited_to(self, shape: tuple[int, int], defects: int) -> "Preset":
+        """The settings for data on this lattice, with up to so many defects in a sample."""
+        harder = shape[0] * shape[1] > 16 * 16 or defects >= 4
+        return replace(self, **(self.when_harder if harder else {}), when_harder={})
 
     def rate_factor(self, step: int) -> float:
         """What both learning rates are multiplied by at this step."""
         fall = (1 - math.cos(math.pi * step / self.steps)) / 2
-        return 1 - (1 - self.final_rate) * fall
+        rise = min(1, (step + 1) / (self.warm_up + 1))
+        return rise * (1 - (1 - self.final_rate) * fall)
 
     def decay(self, step: int) -> float:
         """The average's decay at this step: less at first, to forget the initial weights."""
@@ -65,6 +85,56 @@ PRESETS = {
     preset.name: preset
     for preset in [
         # 120 epochs of 315,000 samples, of which the critics see 10 batches of 64 in each step.
-        Preset("paper", "unet", steps=59_063),
+        Preset(
+            "paper",
+            "unet",
+            steps=59_063,
+            when_harder={"generator_rate": 5e-5, "critic_steps": 20, "steps": 29_532},
+        ),
+        Preset(
+            "paper-small",
+            "unet",
+            steps=12_000,
+            network={
+                "widths": [8, 16, 24],
+                "critic_widths": [16, 24],
+                "noise_channels": 32,
+                "winding_weight": 0.1,
+            },
+            batch_size=32,
+            critic_steps=3,
+            generator_rate=1e-3,
+            critic_rate=1e-3,
+            final_rate=0.1,
+            betas=(0.5, 0.9),
+            averaging=0.995,
+            when_harder={"generator_rate": 5e-4, "critic_steps": 6},
+        ),
+        Preset(
+            "spinwave",
+            "spinwave",
+            steps=30_000,
+            batch_size=512,
+            critic_steps=1,
+            generator_rate=2e-3,
+            critic_rate=1e-3,
+            final_rate=0.005,
+            betas=(0.9, 0.99),
+            penalty=10.0,
+            averaging=0.998,
+        ),
     ]
 }
+
+
+def find_preset(preset: str | Preset | None, fourier_critic: bool = True) -> Preset:
+    """The preset of this name, or this one, with the Fourier critic left out if asked."""
+    if not isinstance(preset, Preset):
+        if not isinstance(preset, str) or preset not in PRESETS:
+            raise InputError(f"choose a preset out of {', '.join(PRESETS)}")
+        preset = PRESETS[preset]
+    if fourier_critic:
+        return preset
+    if preset.family != "unet":
+        raise InputError(f"the {preset.name} preset has no Fourier critic to switch off")
+    return replace(preset, network={**preset.network, "fourier_critic": False})

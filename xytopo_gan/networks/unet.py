@@ -1,0 +1,174 @@
+"""The paper's generator (Fig. 5): a U-Net from defects to spin vectors."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d, group_norm, leaky_relu
+
+from xytopo.errors import InputError
+from xytopo_gan.networks.base import Conditions, Critic, Generator
+from xytopo_gan.networks.critics import FourierCritic, RealSpaceCritic
+from xytopo_gan.networks.layers import SLOPE, TorusConv, three_convolutions
+from xytopo_gan.networks.winding import winding_loss
+
+EMBEDDING_SIZE = 8
+ADAIN_EPSILON = 0.5
+DEFECT_WEIGHT = 100.0  #: α of Eq. 18
+WINDING_FROM = 1 / 3  #: the fraction of the run after which the winding loss counts
+MAX_LABELS = 100
+
+
+class EncoderBlock(nn.Module):
+    """A convolution, with the block's input added to its output."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.convolution = TorusConv(inputs, outputs, 3)
+        self.shortcut = TorusConv(inputs, outputs, 1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return leaky_relu(self.convolution(features), SLOPE) + self.shortcut(features)
+
+
+class AdaIN(nn.Module):
+    """Gives each channel of each sample the mean and spread that its temperature asks for."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.affine = nn.Linear(EMBEDDING_SIZE, 2 * channels)
+
+    def statistics(self, embedded: Tensor) -> tuple[Tensor, Tensor]:
+        """(n, channels) means and scales."""
+        mean, excess = self.affine(embedded).chunk(2, dim=1)
+        return mean, 1 + excess
+
+    def forward(self, features: Tensor, embedded: Tensor) -> Tensor:
+        mean, scale = self.statistics(embedded)
+        normalised = group_norm(features, features.shape[1], eps=ADAIN_EPSILON)
+        return torch.addcmul(mean[..., None, None], normalised, scale[..., None, None])
+
+
+class DecoderBlock(nn.Module):
+    """Doubles the lattice, and brings in the temperature and the encoder's features."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.upscale = nn.ConvTranspose2d(inputs, outputs, kernel_size=2, stride=2)
+        self.adain = AdaIN(outputs)
+        self.convolutions = three_convolutions(2 * outputs, outputs, kernel=5)
+
+    def forward(self, features: Tensor, skip: Tensor, embedded: Tensor) -> Tensor:
+        return self.convolutions(torch.cat([self.adain(self.upscale(features), embedded), skip], 1))
+
+
+class UNet(Generator):
+    """Its fields are (n, 2, H, W) spin vectors in [−1, 1], which need not have unit length.
+
+    Parameters
+    ----------
+    widths, critic_widths : sequence of int
+        Channels at each level. Each level halves the lattice.
+    noise_channels : int
+        Channels of Gaussian noise at the bottleneck.
+    winding_weight : float
+        β of Eq. 18.
+    fourier_critic : bool
+        Whether the second critic takes part (Fig. 16).
+    """
+
+    levels: Tensor
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        temperatures: Sequence[float],
+        widths: Sequence[int] = (32, 64, 128),
+        critic_widths: Sequence[int] = (64, 96, 128),
+        noise_channels: int = 128,
+        winding_weight: float = 100.0,
+        fourier_critic: bool = True,
+    ) -> None:
+        super().__init__(
+            shape,
+            temperatures,
+            widths=widths,
+            critic_widths=critic_widths,
+            noise_channels=noise_channels,
+            winding_weight=winding_weight,
+            fourier_critic=fourier_critic,
+        )
+        self._check_training_data(cell=2 ** max(len(widths), len(critic_widths)))
+        self.register_buffer("levels", torch.tensor(self.temperatures), persistent=False)
+        self.embedding = nn.Embedding(len(temperatures), EMBEDDING_SIZE)
+        self.encoder = nn.ModuleList(EncoderBlock(*pair) for pair in pairwise([1, *widths]))
+        upwards = [widths[-1] + noise_channels, *reversed(widths)]
+        self.decoder = nn.ModuleList(DecoderBlock(*pair) for pair in pairwise(upwards))
+        self.output = TorusConv(widths[0], 2, 1)
+
+    def _check_training_data(self, cell: int) -> None:
+        if any(side % cell for side in self.shape):
+            raise InputError(
+                f"the paper's networks need sides that are multiples of {cell}, not "
+                f"{self.shape[0]}×{self.shape[1]}: use such a lattice, or the spinwave preset"
+            )
+        if len(self.temperatures) > MAX_LABELS:
+            raise InputError(
+                f"the paper's networks learn at most {MAX_LABELS} distinct temperatures, not "
+                f"{len(self.temperatures)}: use fewer, or the spinwave preset"
+            )
+
+    def make_critics(self) -> list[Critic]:
+        critics: list[Critic] = [RealSpaceCritic(self.shape, self.options["critic_widths"])]
+        if self.options["fourier_critic"]:
+            critics.append(FourierCritic(self.shape, self.options["critic_widths"]))
+        return critics
+
+    def check(self, shape: tuple[int, int], temperatures: np.ndarray) -> None:
+        if tuple(shape) != self.shape:
+            raise InputError(
+                f"this model serves {self.shape[0]}×{self.shape[1]} only, not {shape[0]}×"
+                f"{shape[1]}: train it on that size, or use a spinwave model"
+            )
+        for temperature in np.unique(temperatures):
+            if not np.isclose(temperature, self.temperatures, rtol=0, atol=1e-6).any():
+                known = ", ".join(f"{level:g}" for level in self.temperatures)
+                raise InputError(
+                    f"this model serves T = {known} only, not {temperature:g}: choose one of "
+                    "these, or use a spinwave model"
+                )
+
+    def forward(self, conditions: Conditions) -> Tensor:
+        embedded = self.embedding((conditions.temperature[:, None] - self.levels).abs().argmin(1))
+        features, skips = conditions.defects[:, None], []
+        for block in self.encoder:
+            skips.append(block(features))
+            features = avg_pool2d(skips[-1], 2, divisor_override=1)  # sum pooling
+        n, _, height, width = features.shape
+        noise = features.new_empty(n, self.options["noise_channels"], height, width).normal_()
+        features = torch.cat([features, noise], dim=1)
+        for block in self.decoder:
+            features = block(features, skips.pop(), embedded)
+        return self.output(features).tanh()
+
+    def to_fields(self, angles: Tensor, conditions: Conditions) -> Tensor:
+        return torch.stack([angles.cos(), angles.sin()], dim=1)
+
+    def to_angles(self, fields: Tensor, conditions: Conditions) -> Tensor:
+        return torch.atan2(fields[:, 1], fields[:, 0])
+
+    def training_pass(
+        self, real: Tensor, conditions: Conditions, progress: Tensor
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        fake = self(conditions)
+        weight = self.options["winding_weight"] * (progress >= WINDING_FROM)
+        return fake, {"winding": weight * winding_loss(fake, conditions.defects, DEFECT_WEIGHT)}
+
+    def temperature_styles(self) -> tuple[np.ndarray, np.ndarray]:
+        """The last AdaIN's means and variances, each (temperatures, channels), as in Fig. 14."""
+        last = self.get_submodule(f"decoder.{len(self.decoder) - 1}.adain")
+        assert isinstance(last, AdaIN)
+        mean, scale = last.statistics(self.embedding.weight)
+        return mean.numpy(force=True), scale.square().numpy(force=True)

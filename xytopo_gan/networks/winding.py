@@ -1,0 +1,35 @@
+"""The differentiable winding number, and the loss that holds defects in place (Eqs. 18, 19)."""
+
+import math
+
+import torch
+from torch import Tensor
+
+
+def _bonds(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    """Cross and dot products of each spin with its neighbours along x and y: (n, 2, H, W) each."""
+    ahead = torch.stack([vectors.roll(-1, 3), vectors.roll(-1, 2)], dim=1)
+    here = vectors[:, None]
+    cross = here[:, :, 0] * ahead[:, :, 1] - here[:, :, 1] * ahead[:, :, 0]
+    return cross, (here * ahead).sum(2)
+
+
+def _circulation(bonds: Tensor) -> Tensor:
+    """The sum of (n, 2, H, W) bond values counter-clockwise around each plaquette."""
+    along_x, along_y = bonds.unbind(1)
+    return along_x + along_y.roll(-1, 2) - along_x.roll(-1, 1) - along_y
+
+
+def smooth_winding(vectors: Tensor) -> Tensor:
+    """Eq. 19: (n, H, W) approximate winding numbers of (n, 2, H, W) spin vectors."""
+    return _circulation(_bonds(vectors)[0]) / 4
+
+
+def winding_loss(vectors: Tensor, defects: Tensor, defect_weight: float) -> Tensor:
+    """The mean over samples of Σ α (k̃ − k)², the last term of Eq. 18 without its factor β.
+
+    α is ``defect_weight`` where a defect is asked for or the spins have one, and 1 elsewhere.
+    """
+    turns = _circulation(torch.atan2(*_bonds(vectors.detach()))) / (2 * math.pi)
+    weights = torch.where((defects != 0) | (turns.abs() > 0.5), defect_weight, 1.0)
+    return (weights * (smooth_winding(vectors) - defects).square()).sum((1, 2)).mean()

@@ -1,0 +1,60 @@
+"""The losses of the critics and the generator (Eqs. 18, 21 and 22).
+
+They are modules because DistributedDataParallel expects one forward call for each backward one,
+and a loss may call its network more than once.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from xytopo_gan.networks.base import Conditions, Critic, Generator
+
+Terms = dict[str, Tensor]
+
+
+def gradient_penalty(critic: Critic, real: Tensor, fake: Tensor, conditions: Conditions) -> Tensor:
+    """E[(‖∇f‖ − 1)²] at random points between the critic's views of real and generated samples."""
+    share = torch.rand(len(real), *[1] * (real.ndim - 1), device=real.device)
+    between = torch.lerp(real, fake, share).detach().requires_grad_()
+    (slope,) = torch.autograd.grad(critic(between, conditions).sum(), between, create_graph=True)
+    return (slope.flatten(1).norm(dim=1) - 1).square().mean()
+
+
+class CriticLoss(nn.Module):
+    """E[f(generated)] − E[f(real)] + λ · penalty. Eq. 21 is printed with the opposite sign."""
+
+    def __init__(self, critic: Critic, penalty_weight: float) -> None:
+        super().__init__()
+        self.network = critic
+        self.penalty_weight = penalty_weight
+
+    def forward(self, real: Tensor, fake: Tensor, conditions: Conditions) -> tuple[Tensor, Terms]:
+        """The loss for the critic's views of two batches, and its terms for the record."""
+        twice = conditions[torch.arange(2 * len(real), device=real.device) % len(real)]
+        real_score, fake_score = self.network(torch.cat([real, fake]), twice).view(2, -1).mean(1)
+        distance = real_score - fake_score
+        penalty = gradient_penalty(self.network, real, fake, conditions)
+        return self.penalty_weight * penalty - distance, {"distance": distance, "penalty": penalty}
+
+
+class GeneratorLoss(nn.Module):
+    """Minus the critics' mean score, plus the terms that the generator's family adds."""
+
+    def __init__(
+        self, generator: Generator, critics: Sequence[Critic], adversarial_weight: float
+    ) -> None:
+        super().__init__()
+        self.network = generator
+        self.critics = tuple(critics)  # no submodules, since this loss does not train them
+        self.adversarial_weight = adversarial_weight
+
+    def forward(
+        self, real: Tensor, conditions: Conditions, progress: Tensor
+    ) -> tuple[Tensor, Terms]:
+        """The loss for a fresh batch, and its terms for the record."""
+        fake, terms = self.network.training_pass(real, conditions, progress)
+        scores = [critic(critic.view(fake, conditions), conditions) for critic in self.critics]
+        terms = {"adversarial": -self.adversarial_weight * torch.stack(scores).mean(), **terms}
+        return torch.stack(list(terms.values())).sum(), terms
