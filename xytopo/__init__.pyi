@@ -1,3 +1,9 @@
+from .comparison.analyze import analyze as analyze
+from .comparison.compare import compare as compare
+from .comparison.results import Analysis as Analysis
+from .comparison.results import Comparison as Comparison
+from .comparison.scores import rmse_agreement as rmse_agreement
+from .comparison.scores import wasserstein_agreement as wasserstein_agreement
 from .errors import InputError as InputError
 from .geometry.curves import Curves as Curves
 from .geometry.descriptors import descriptors as descriptors

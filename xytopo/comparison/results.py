@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from xytopo.comparison.summaries import Check, Estimate, Label, Source, Summary
+from xytopo.comparison.summaries import Check, Label, Source, Summary
 from xytopo.files import PathLike, replacing
+from xytopo.physics.observables import Estimate
 from xytopo.version import __version__
 
 if TYPE_CHECKING:

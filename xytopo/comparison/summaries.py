@@ -6,15 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from xytopo.physics.observables import Estimate
 from xytopo.spins import Spins
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its standard error, which is NaN where there are too few samples for one."""
-
-    value: float
-    error: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +51,7 @@ class Summary:
     n_effective : float
         How many independent samples they are worth, for the slowest measure.
     n_independent : int
-        Samples kept after thinning, which the tests, scores, curves and images use.
+        Samples kept after thinning. In a comparison, all else uses only these.
     observables : mapping of str to Estimate
         Those of `xytopo.observables` that have a meaning here.
     correlation : Band

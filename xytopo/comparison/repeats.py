@@ -1,0 +1,60 @@
+"""Which samples are the same configuration, up to rotations of the spins and of the lattice."""
+
+import numpy as np
+
+from xytopo.spins import Spins
+
+#: Correlations of copies agree to this, also after a cast to float32.
+_TOLERANCE = 1e-6
+#: Distances of the correlation function that are compared.
+_DISTANCES = 64
+#: Fewer samples than this say nothing about how regular their repeats are.
+_FEW = 20
+
+
+def is_discrete(spins: Spins) -> bool:
+    """Whether spins take few values, as in Ising and clock models, so that samples may recur."""
+    first = spins.values[0] if spins.planar else spins.values[0] @ np.sqrt([1, 2, 3])
+    values = (first if spins.valid is None else first[spins.valid]).ravel()[:4096]
+    return len(np.unique(values)) <= 0.75 * len(values)
+
+
+def identities(correlations: np.ndarray) -> np.ndarray:
+    """(n,) numbers that are equal for copies, from each sample's (n, r) correlation function.
+
+    That function does not change when a sample is rotated, shifted or mirrored. Groups are split
+    at the gaps in one distance after the other, since rounding would part some copies.
+    """
+    n = len(correlations)
+    identity = np.zeros(n, int)
+    undecided = np.arange(n)
+    for number, column in enumerate(correlations.T[1:_DISTANCES], start=1):
+        order = undecided[np.lexsort((column[undecided], identity[undecided]))]
+        is_new = (np.diff(identity[order]) != 0) | (np.diff(column[order]) > _TOLERANCE)
+        group = np.append(0, np.cumsum(is_new))
+        identity[order] = number * n + group
+        undecided = order[np.bincount(group)[group] > 1]
+        if not len(undecided):
+            break
+    return identity
+
+
+def episodes(identity: np.ndarray) -> np.ndarray:
+    """Number the stays of a chain in one state; each sample by itself if this is no chain.
+
+    A chain that rejects moves repeats its state, for times whose variance is at least that of a
+    geometric distribution, m(m − 1) for a mean of m. Samples that were repeated to fill a file
+    are far more regular.
+    """
+    stay = np.append(0, np.cumsum(np.diff(identity) != 0))
+    lengths = np.bincount(stay)
+    least = 0.25 * min(1, len(lengths) / 15) ** 2 * lengths.mean() * (lengths.mean() - 1)
+    padded = len(identity) >= _FEW and lengths.var() <= least
+    return np.arange(len(identity)) if padded else stay
+
+
+def recurs(identity: np.ndarray, episode: np.ndarray) -> np.ndarray:
+    """(n,) whether a sample's configuration also occurs in another episode."""
+    _, first = np.unique(episode, return_index=True)
+    distinct, counts = np.unique(identity[first], return_counts=True)
+    return counts[np.searchsorted(distinct, identity)] > 1
