@@ -5,65 +5,28 @@ A site's eccentricity e is its distance to the farthest site of its cluster. A s
 A site is *undecided* while its bounds reach beyond the largest or the least e found so far, and
 a cluster is *open* while it has such a site.
 
-On a nearly full torus all sites are alike, and these bounds alone decide little. Three things help:
+On a nearly full torus all sites are alike, and these bounds alone decide little. Four things help:
 
 - No path beats the full lattice, so e is at least the lattice distance to the site's antipode.
 - New edges only shorten paths, so upper bounds last from one threshold to the next. When clusters
   merge, the largest keeps its bounds. They then cover only the sites that joined no later, which
   is enough for the diameter: the later of any two sites answers for the pair.
 - A *flood* searches from 64 sites at once.
+- Routes through landmarks bound all sites at once (see `xytopo.geometry.landmarks`).
 """
-
-from typing import Any, NamedTuple
 
 import numpy as np
 
+from xytopo.geometry.graph import FAR, Cluster, Graph
 from xytopo.jit import kernel, step
-
-FAR = 2**30
-SITE = np.dtype(
-    [
-        ("lower", "i4"),
-        ("upper", "i4"),
-        ("cluster", "u4"),
-        ("antipode", "u4"),
-        ("to_antipode", "i4"),
-    ],
-    align=True,
-)
-CLUSTER = np.dtype(
-    [
-        ("size", "i4"),
-        ("edges_seen", "i4"),  # how many edges the lattice had when the cluster last changed
-        ("diameter", "i4"),  # the largest and the least eccentricity found so far
-        ("radius", "i4"),
-        ("start", "i4"),  # its range in `Graph.undecided`
-        ("stop", "i4"),
-        ("searches", "i4"),
-        ("next_source", "u4"),
-    ],
-    align=True,
-)
-#: One `CLUSTER` record, inside compiled code.
-Cluster = Any
 
 _FLOOD_SOURCES = 64
 #: A flood passes over about this many sites in the time that a search visits one.
 _FLOOD_SPEED = 20
-
-
-class Graph(NamedTuple):
-    """The edges present so far, what is known of their clusters, and room to search."""
-
-    width: int
-    neighbours: np.ndarray  #: (N, 4) up, right, down, left; the site itself where there is no edge
-    doors: np.ndarray  #: the same as four bits a site, on the lattice with a frame around it
-    sites: np.ndarray  #: (N,) `SITE`
-    clusters: np.ndarray  #: (N,) `CLUSTER`; a cluster has the number of one of its sites
-    open_clusters: np.ndarray
-    undecided: np.ndarray
-    queue: np.ndarray  #: the sites that the last search found, nearest first
-    distance: np.ndarray  #: (N,) from its source; `FAR` between searches
+#: Landmarks beat floods above this many undecided sites times the steps of a flood, and their
+#: bounds are tight enough while the eccentricities differ by at most `_ALIKE`.
+_CROWDED = 2**18
+_ALIKE = 8
 
 
 @kernel
@@ -93,7 +56,19 @@ def advance(
                 sums[level, 0] += cluster.diameter
                 sums[level, 1] += cluster.radius
             level += 1
+        elif needs_landmarks(graph, n_open):
+            break
     return level, n_open
+
+
+@kernel
+def needs_landmarks(graph: Graph, n_open: int) -> bool:
+    """Whether the first searches in the one open cluster have left a crowd of sites, all alike."""
+    if n_open != 1:
+        return False
+    cluster = graph.clusters[graph.open_clusters[0]]
+    crowded = (cluster.stop - cluster.start) * cluster.radius > _CROWDED
+    return cluster.searches == 3 and crowded and cluster.diameter - cluster.radius <= _ALIKE
 
 
 @step
@@ -110,7 +85,7 @@ def _add_edges(graph: Graph, ends: np.ndarray, start: int, stop: int) -> int:
         source = ends[edge, 0]
         if graph.clusters[graph.sites[source].cluster].edges_seen == stop:
             continue
-        size = _search(graph, source, FAR)
+        size = search(graph, source, FAR)
         number, is_tree = _merge(graph, size, used)
         cluster = graph.clusters[number]
         cluster.size, cluster.edges_seen, cluster.start, cluster.stop = (
@@ -123,7 +98,7 @@ def _add_edges(graph: Graph, ends: np.ndarray, start: int, stop: int) -> int:
         cluster.next_source = graph.queue[size - 1]
         _tighten(graph, cluster, graph.distance[cluster.next_source], size)
         if is_tree:  # the far end of any search is an end of the longest path
-            _search(graph, cluster.next_source, FAR)
+            search(graph, cluster.next_source, FAR)
             _tighten(graph, cluster, graph.distance[graph.queue[size - 1]], size)
             cluster.radius = (cluster.diameter + 1) // 2
         else:
@@ -150,7 +125,13 @@ def _merge(graph: Graph, size: int, start: int) -> tuple[int, bool]:
         if site.cluster != largest:
             site.cluster, site.upper = largest, FAR
             clusters[member].diameter = clusters[member].radius = 0
-        site.lower = site.to_antipode * (graph.distance[site.antipode] < FAR)
+        site.lower = site.to_antipode
+        if graph.distance[site.antipode] == FAR:  # in another cluster: try the neighbours' own
+            site.lower = 0
+            for side in range(4):
+                other = sites[graph.neighbours[member, side]]
+                if graph.distance[other.antipode] < FAR:
+                    site.lower = other.to_antipode - 1
     return largest, edge_ends == 2 * (size - 1)
 
 
@@ -165,7 +146,7 @@ def _search_open_clusters(graph: Graph, n_open: int) -> int:
         if _flood_pays(cluster, len(graph.sites)):
             _flood_cluster(graph, cluster)
         else:
-            size = _search(graph, cluster.next_source, FAR)
+            size = search(graph, cluster.next_source, FAR)
             far_end = graph.queue[size - 1]
             _tighten(graph, cluster, graph.distance[far_end], size)
         cluster.searches += 1
@@ -181,8 +162,8 @@ def _flood_pays(cluster: Cluster, n_sites: int) -> bool:
     return cost < min(cluster.searches, cluster.stop - cluster.start, _FLOOD_SOURCES // 2)
 
 
-@step
-def _search(graph: Graph, source: int, reach: int) -> int:
+@kernel
+def search(graph: Graph, source: int, reach: int) -> int:
     """Breadth first, up to a distance, without branches to mispredict. How many sites it found."""
     queue, distance = graph.queue, graph.distance
     queue[0], distance[source] = source, 0
@@ -249,7 +230,7 @@ def _flood_cluster(graph: Graph, cluster: Cluster) -> None:
     for bit in range(len(sources)):
         eccentricity = eccentricities[bit]
         decides = max(cluster.diameter - eccentricity, eccentricity - cluster.radius)
-        _tighten(graph, cluster, eccentricity, _search(graph, sources[bit], decides))
+        _tighten(graph, cluster, eccentricity, search(graph, sources[bit], decides))
 
 
 @step

@@ -58,7 +58,7 @@ def descriptors(
 
     Examples
     --------
-    >>> stripes = np.array([[0.0, 0.0, 1.0, 1.0]] * 4)
+    >>> stripes = np.array([[0.3, 0.3, 1.4, 1.4]] * 4)
     >>> curves = descriptors(stripes, thresholds=[0.5, 1.5])
     >>> curves["edge_clusters"], curves["area"], curves["diameter"]
     (array([[2, 1]]), array([[ 8, 16]]), array([[3., 4.]]))

@@ -14,17 +14,20 @@ from xytopo.jit import kernel, step
 #: Bytes that the vector loop takes in one turn. Whole turns are quicker than a ragged end.
 _BLOCK = 256
 _CACHE_LINE = 64
+#: For each row, the ``first`` row of its cluster. The rest is kept at that first row.
+_CLUSTER = np.dtype([("first", "u4"), ("stop", "u4"), ("diameter", "i4"), ("radius", "i4")])
 
 
 def summed_extents(edges: Links) -> np.ndarray:
     """(2, n, thresholds): the diameters and the radii, each summed over the clusters."""
     n_sites = edges.shape[0] * edges.shape[1]
+    parent, size, offset, rows = np.empty((4, n_sites), np.uint32)
+    ends = np.empty_like(edges.ends)
+    _renumber(edges.ends, edges.present, parent, size, offset, ends)
     table = _empty_table(n_sites)
+    eccentricity, clusters = np.empty(n_sites, table.dtype), np.empty(n_sites, _CLUSTER)
     sums = np.empty((2, *edges.present.shape), np.int64)
-    row_ends = np.empty_like(edges.ends)
-    _renumber(edges.ends, edges.present, row_ends, *np.empty((3, n_sites), np.uint32))
-    eccentricity = np.empty(n_sites, table.dtype)
-    _sweep(row_ends, edges.present, table, eccentricity, *np.empty((5, n_sites), np.uint32), sums)
+    _sweep(ends, edges.present, table, eccentricity, clusters, rows, sums)
     return sums
 
 
@@ -38,16 +41,27 @@ def _empty_table(n_sites: int) -> np.ndarray:
 
 
 @kernel
-def _renumber(ends, present, row_ends, parent, size, offset) -> None:
+def _renumber(
+    ends: np.ndarray,
+    present: np.ndarray,
+    parent: np.ndarray,
+    size: np.ndarray,
+    offset: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    """Give the ends of each edge as rows, in rising order.
+
+    At each merge the smaller cluster is placed behind the larger. So a site's row is the sum of
+    the offsets on its way to the root, and the roots follow each other.
+    """
     for sample in range(len(ends)):
         for site in range(len(parent)):
             parent[site], size[site], offset[site] = site, 1, 0
         for edge in range(present[sample, -1]):
-            a, b = ends[sample, edge, 0], ends[sample, edge, 1]
-            while parent[a] != a:
-                a = parent[a]
-            while parent[b] != b:
-                b = parent[b]
+            a, b = (
+                _climb(parent, offset, ends[sample, edge, 0])[0],
+                _climb(parent, offset, ends[sample, edge, 1])[0],
+            )
             if a != b:
                 a, b = (b, a) if size[a] < size[b] else (a, b)
                 parent[b], offset[b] = a, size[a]
@@ -57,86 +71,116 @@ def _renumber(ends, present, row_ends, parent, size, offset) -> None:
             if parent[site] == site:
                 offset[site] = used
                 used += size[site]
-        row = size
-        for site in range(len(parent)):
-            a = np.uint32(site)
-            row[site] = offset[a]
-            while parent[a] != a:
-                a = parent[a]
-                row[site] += offset[a]
         for edge in range(present[sample, -1]):
-            u, v = row[ends[sample, edge, 0]], row[ends[sample, edge, 1]]
-            row_ends[sample, edge, 0], row_ends[sample, edge, 1] = min(u, v), max(u, v)
+            u, v = (
+                _climb(parent, offset, ends[sample, edge, 0])[1],
+                _climb(parent, offset, ends[sample, edge, 1])[1],
+            )
+            rows[sample, edge, 0], rows[sample, edge, 1] = min(u, v), max(u, v)
 
 
-@kernel(_nrt=False)
-def _sweep(ends, present, table, eccentricity, first, stop, diameter, radius, rows, sums) -> None:
+@step
+def _climb(parent: np.ndarray, offset: np.ndarray, site: int) -> tuple[int, int]:
+    """A site's root and row."""
+    row = offset[site]
+    while parent[site] != site:
+        site = parent[site]
+        row += offset[site]
+    return site, row
+
+
+@kernel(_nrt=False)  # no reference counts, which would cost as much as a small update
+def _sweep(
+    ends: np.ndarray,
+    present: np.ndarray,
+    table: np.ndarray,
+    eccentricity: np.ndarray,
+    clusters: np.ndarray,
+    rows: np.ndarray,
+    sums: np.ndarray,
+) -> None:
     for sample in range(len(ends)):
-        for row in range(len(table)):
-            first[row], stop[row] = row, row + 1
-            eccentricity[row] = diameter[row] = radius[row] = 0
-            for column in range(table.shape[1]):
-                table[row, column] = 0
+        _clear(table, eccentricity, clusters)
         edge = diameters = radii = 0
         for level in range(present.shape[1]):
             while edge < present[sample, level]:
                 u, v = ends[sample, edge, 0], ends[sample, edge, 1]
-                a, b = first[u], first[v]
-                end = stop[b]
-                if a == b:
-                    _shorten(table, eccentricity, rows, u, v, a, end)
+                start, middle = clusters[u].first, clusters[v].first
+                cluster, other = clusters[start], clusters[middle]
+                diameters, radii = diameters - cluster.diameter, radii - cluster.radius
+                if start == middle:
+                    _shorten(table, eccentricity, u, v, start, cluster.stop, rows)
                 else:
-                    _bridge(table, eccentricity, u, v, a, b, end)
-                    for row in range(b, end):
-                        first[row] = a
-                    stop[a] = end
-                    diameters -= diameter[b]
-                    radii -= radius[b]
-                largest = least = eccentricity[a]
-                for row in range(a, end):
-                    largest = max(largest, eccentricity[row])
-                    least = min(least, eccentricity[row])
-                diameters += np.int64(largest) - diameter[a]
-                radii += np.int64(least) - radius[a]
-                diameter[a], radius[a] = largest, least
+                    diameters, radii = diameters - other.diameter, radii - other.radius
+                    cluster.stop = other.stop
+                    for row in range(middle, cluster.stop):
+                        clusters[row].first = start
+                    _bridge(table, eccentricity, u, v, start, middle, cluster.stop)
+                cluster.diameter, cluster.radius = _extremes(eccentricity, start, cluster.stop)
+                diameters, radii = diameters + cluster.diameter, radii + cluster.radius
                 edge += 1
             sums[0, sample, level], sums[1, sample, level] = diameters, radii
 
 
 @step
-def _bridge(table, eccentricity, u, v, start, middle, stop) -> None:
+def _clear(table: np.ndarray, eccentricity: np.ndarray, clusters: np.ndarray) -> None:
+    for row in range(len(table)):
+        cluster = clusters[row]
+        cluster.first, cluster.stop = row, row + 1
+        cluster.diameter = cluster.radius = eccentricity[row] = 0
+        for column in range(table.shape[1]):
+            table[row, column] = 0
+
+
+@step
+def _bridge(
+    table: np.ndarray, eccentricity: np.ndarray, u: int, v: int, start: int, middle: int, stop: int
+) -> None:
+    """The edge joins the clusters before and after ``middle``: all paths between them take it."""
     small = table.dtype.type
     beyond_u, beyond_v = small(eccentricity[u] + 1), small(eccentricity[v] + 1)
     for row in range(start, middle):
         eccentricity[row] = max(eccentricity[row], small(table[u, row] + beyond_v))
     for row in range(middle, stop):
-        to_u = small(table[v, row] + 1)
         eccentricity[row] = max(eccentricity[row], small(table[v, row] + beyond_u))
+        to_u = small(table[v, row] + 1)
         for column in range(start, middle):
             table[row, column] = table[column, row] = to_u + table[u, column]
 
 
 @step
-def _shorten(table, eccentricity, rows, u, v, start, stop) -> None:
+def _shorten(
+    table: np.ndarray,
+    eccentricity: np.ndarray,
+    u: int,
+    v: int,
+    start: int,
+    stop: int,
+    rows: np.ndarray,
+) -> None:
+    """The edge closes a loop. It helps only the sites that are over one step nearer to one end."""
     small = table.dtype.type
     count = np.uint64(0)
     for row in range(start, stop):
         rows[count] = row
         count += np.uint64(abs(np.int64(table[u, row]) - np.int64(table[v, row])) > 1)
-    if stop - start > 32:
-        block = _BLOCK // table.itemsize
-        start, stop = (
-            np.uint32(start // block * block),
-            np.uint32(-(-np.int64(stop) // block) * block),
-        )
+    block = _BLOCK // table.itemsize
+    left, right = np.uint32(start // block * block), np.uint32((stop + block - 1) // block * block)
     for index in range(count):
         row = rows[index]
-        far = v if table[row, u] < table[row, v] else u
-        to_far = small(min(table[row, u], table[row, v]) + 1)
-        no_overflow = small(~to_far)
-        largest = small(0)
-        for column in range(start, stop):
-            via_edge = small(to_far + min(table[far, column], no_overflow))
+        far_end = v if table[row, u] < table[row, v] else u
+        to_far_end = small(min(table[row, u], table[row, v]) + 1)
+        headroom, largest = small(~to_far_end), small(0)
+        for column in range(left, right):
+            via_edge = small(to_far_end + min(table[far_end, column], headroom))
             table[row, column] = distance = min(table[row, column], via_edge)
             largest = max(largest, distance)
         eccentricity[row] = largest
+
+
+@step
+def _extremes(eccentricity: np.ndarray, start: int, stop: int) -> tuple[int, int]:
+    largest = least = eccentricity[start]
+    for row in range(start, stop):
+        largest, least = max(largest, eccentricity[row]), min(least, eccentricity[row])
+    return largest, least
