@@ -1,20 +1,13 @@
 """``xytopo-gan train``."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from xytopo.console import force_option
-from xytopo.errors import InputError
+from xytopo_gan.extras import require_torch
 from xytopo_gan.training.presets import PRESETS
-
-
-def require_torch() -> None:
-    """Say what to install, where the networks' libraries are missing."""
-    if not (find_spec("torch") and find_spec("safetensors")):
-        raise InputError("this needs torch and safetensors: install xytopo's 'gan' extra")
 
 
 @click.command()

@@ -23,20 +23,16 @@ class Conditions:
     defects : (n, H, W)
         The winding number of each plaquette.
     temperature : (n,)
-    reference : (n, H, W) or None
-        Angles from `Generator.references`. Augmentation moves and turns them with the spins.
     """
 
     defects: Tensor
     temperature: Tensor
-    reference: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.temperature)
 
     def __getitem__(self, index: slice | Tensor) -> "Conditions":
-        reference = None if self.reference is None else self.reference[index]
-        return Conditions(self.defects[index], self.temperature[index], reference)
+        return Conditions(self.defects[index], self.temperature[index])
 
 
 class Critic(nn.Module, ABC):
@@ -84,10 +80,6 @@ class Generator(nn.Module, ABC):
     @abstractmethod
     def check(self, shape: tuple[int, int], temperatures: np.ndarray) -> None:
         """Raise `InputError` unless this lattice and all these temperatures can be served."""
-
-    def references(self, patterns: np.ndarray) -> np.ndarray | None:
-        """(p, H, W) angles to build on, for (p, H, W) distinct defect patterns; or None."""
-        return None
 
     @abstractmethod
     def forward(self, conditions: Conditions) -> Tensor:

@@ -1,5 +1,6 @@
 """The paper's generator (Fig. 5): a U-Net from defects to spin vectors."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -64,8 +65,18 @@ class DecoderBlock(nn.Module):
         return self.convolutions(torch.cat([self.adain(self.upscale(features), embedded), skip], 1))
 
 
+def turn_at_random(vectors: Tensor) -> Tensor:
+    """Rotate each sample of (n, 2, H, W) vectors by its own uniform angle.
+
+    The data's global angle is uniform, and AdaIN removes just such spatial means from the features.
+    """
+    angle = vectors.new_empty(len(vectors), 1, 1, 1).uniform_(0, 2 * math.pi)
+    quarter_turn = torch.stack([-vectors[:, 1], vectors[:, 0]], dim=1)
+    return angle.cos() * vectors + angle.sin() * quarter_turn
+
+
 class UNet(Generator):
-    """Its fields are (n, 2, H, W) spin vectors in [−1, 1], which need not have unit length.
+    """Its fields are (n, 2, H, W) spin vectors, which need not have unit length.
 
     Parameters
     ----------
@@ -151,7 +162,7 @@ class UNet(Generator):
         features = torch.cat([features, noise], dim=1)
         for block in self.decoder:
             features = block(features, skips.pop(), embedded)
-        return self.output(features).tanh()
+        return turn_at_random(self.output(features).tanh())
 
     def to_fields(self, angles: Tensor, conditions: Conditions) -> Tensor:
         return torch.stack([angles.cos(), angles.sin()], dim=1)

@@ -37,10 +37,7 @@ def augment(angles: Tensor, conditions: Conditions) -> tuple[Tensor, Conditions]
             source = torch.where(exchange[:, None, None] < 0, source.mT, source)
         return field.flatten(1).gather(1, source.flatten(1)).view_as(field)
 
-    def move_spins(field: Tensor) -> Tensor:
-        return handedness[:, None, None] * move(field, site_y, site_x) + turn
-
+    moved = handedness[:, None, None] * move(angles, site_y, site_x) + turn
     charge_sign = along_y * along_x * handedness * exchange
     defects = charge_sign[:, None, None] * move(conditions.defects, plaquette_y, plaquette_x)
-    reference = None if conditions.reference is None else move_spins(conditions.reference)
-    return move_spins(angles), Conditions(defects, conditions.temperature, reference)
+    return moved, Conditions(defects, conditions.temperature)

@@ -8,26 +8,24 @@ import torch
 from torch import Tensor
 
 import xytopo as xt
-from xytopo_gan.networks.base import Conditions, Generator
+from xytopo_gan.networks.base import Conditions
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Samples with their labels. Each distinct defect pattern is stored once.
+    """Samples with their labels.
 
     Attributes
     ----------
     angles : (n, H, W) float32
+    defects : (n, H, W) int8
     temperature : (n,) float64
         Rounded to six decimals, so that 0.8 in float32 is 0.8.
-    patterns : (p, H, W) int8
-    pattern_of : (n,) int64
     """
 
     angles: np.ndarray
+    defects: np.ndarray
     temperature: np.ndarray
-    patterns: np.ndarray
-    pattern_of: np.ndarray
 
     @classmethod
     def from_spins(cls, spins: xt.Spins) -> "TrainingSet":
@@ -42,13 +40,8 @@ class TrainingSet:
             raise xt.InputError(
                 "the training data have no temperatures: store them under the key 'temperature'"
             )
-        charges = xt.winding_numbers(spins).astype(np.int8).reshape(len(spins), -1)
-        # As raw bytes, rows sort much faster than with np.unique(axis=0).
-        rows = charges.view(f"V{charges.shape[1]}").ravel()
-        _, first, pattern_of = np.unique(rows, return_index=True, return_inverse=True)
-        patterns = charges[first].reshape(-1, *spins.shape)
         angles = spins.angles.astype(np.float32)
-        return cls(angles, spins.temperature.round(6), patterns, pattern_of)
+        return cls(angles, xt.winding_numbers(spins), spins.temperature.round(6))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -56,7 +49,7 @@ class TrainingSet:
 
     @property
     def most_defects(self) -> int:
-        return int(np.count_nonzero(self.patterns, axis=(1, 2)).max())
+        return int(np.count_nonzero(self.defects, axis=(1, 2)).max())
 
     def checksum(self) -> int:
         """Tells whether a run is resumed on the data that it began with."""
@@ -66,22 +59,14 @@ class TrainingSet:
 class Batches:
     """Draws samples of a training set without leaving the device."""
 
-    def __init__(self, data: TrainingSet, generator: Generator, device: torch.device) -> None:
-        def floats(array: np.ndarray) -> Tensor:
-            return torch.as_tensor(array, dtype=torch.float32, device=device)
-
-        references = generator.references(data.patterns)
-        self.angles, self.temperature = floats(data.angles), floats(data.temperature)
-        self.references = None if references is None else floats(references)
-        self.patterns = torch.as_tensor(data.patterns, device=device)
-        self.pattern_of = torch.as_tensor(data.pattern_of, device=device)
+    def __init__(self, data: TrainingSet, device: torch.device) -> None:
+        self.angles = torch.as_tensor(data.angles, device=device)
+        self.defects = torch.as_tensor(data.defects, device=device)
+        self.temperature = torch.as_tensor(data.temperature, dtype=torch.float32, device=device)
 
     def take(self, index: Tensor) -> tuple[Tensor, Conditions]:
         """These samples' angles and conditions."""
-        pattern = self.pattern_of[index]
-        reference = None if self.references is None else self.references[pattern]
-        conditions = Conditions(self.patterns[pattern].float(), self.temperature[index], reference)
-        return self.angles[index], conditions
+        return self.angles[index], Conditions(self.defects[index].float(), self.temperature[index])
 
     def draw(self, n: int) -> tuple[Tensor, Conditions]:
         """Random samples, with replacement: there is no position in the data to save."""

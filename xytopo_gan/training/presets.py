@@ -118,9 +118,12 @@ PRESETS = {
             critic_steps=1,
             generator_rate=2e-3,
             critic_rate=1e-3,
+            warm_up=200,
             final_rate=0.005,
             betas=(0.9, 0.99),
             penalty=10.0,
+            adversarial=0.05,
+            clip=5.0,
             averaging=0.998,
         ),
     ]

@@ -96,7 +96,7 @@ class Trainer:
         self.generator = FAMILIES[preset.family](data.shape, temperatures, **preset.network)
         self.generator.check(data.shape, np.array(temperatures))
         self.critics = self.generator.make_critics()
-        self.batches = Batches(data, self.generator, process.device)
+        self.batches = Batches(data, process.device)
         generator_loss = GeneratorLoss(self.generator, self.critics, preset.adversarial)
         self.generator_learner = Learner(generator_loss, preset.generator_rate, preset, process)
         self.critic_learners = [
