@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import int64
+from numpy import uint32, uint64
 
 from xytopo.jit import kernel, step
 from xytopo.topology.filtration import Filtration
@@ -71,64 +71,76 @@ def collect_bars(cells: Filtration, pairing: Pairing) -> tuple[Bars, ...]:
     """The pairs of positive length as the bars of H0, H1 and H2."""
     n, _, sites = pairing.partners.shape
     bars = room_for_bars(n, sites)
-    _collect(
-        cells.edge_values.reshape(n, 2, sites),
-        cells.plaquette_values.reshape(n, sites),
-        cells.sites.flatten(),
-        pairing.partners,
-        pairing.windings,
-        *((each.values, each.cells, each.offsets) for each in bars),
-    )
+    edges = cells.edge_values.reshape(n, 2 * sites)
+    plaquettes = cells.plaquette_values.reshape(n, sites)
+    h0, h1, h2 = ((each.values.ravel(), each.cells.ravel(), each.offsets) for each in bars)
+    _collect_clusters(edges, cells.sites.flatten(), pairing.partners, *h0)
+    _collect_loops(edges, plaquettes, pairing.partners, pairing.windings, *h1, *h2)
     return tuple(each.trimmed() for each in bars)
 
 
-_Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
+# Both kernels write every pair, and move on only if it has a length. That needs no branch.
+# ``values`` and ``cells`` are flat, and ``at`` is the place of a birth in them.
+
+
+@kernel
+def _collect_clusters(
+    edges: np.ndarray,
+    valid: np.ndarray,
+    partners: np.ndarray,
+    values: np.ndarray,
+    cells: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    at, one = uint64(0), uint64(1)
+    for i in range(len(edges)):
+        for site in range(len(valid)):
+            edge = partners[i, 0, site]
+            death = np.inf if edge == NO_CELL else edges[i, uint32(edge)]
+            values[at], values[at + one] = 0.0, death
+            cells[at], cells[at + one] = site, edge if death < np.inf else NO_CELL
+            at += uint64(2 * ((death > 0) & valid[site]))
+        offsets[i + 1] = at >> one
+
+
+@kernel
+def _collect_loops(
+    edges: np.ndarray,
+    plaquettes: np.ndarray,
+    partners: np.ndarray,
+    windings: np.ndarray,
+    values: np.ndarray,
+    cells: np.ndarray,
+    offsets: np.ndarray,
+    torus_values: np.ndarray,
+    torus_cells: np.ndarray,
+    torus_offsets: np.ndarray,
+) -> None:
+    at, one = uint64(0), uint64(1)
+    for i in range(len(edges)):
+        last = 0
+        for plaquette in range(plaquettes.shape[1]):
+            edge = partners[i, 1, plaquette]
+            if edge == NO_CELL:
+                last = plaquette
+                continue
+            birth, death = edges[i, uint32(edge)], plaquettes[i, plaquette]
+            values[at], values[at + one] = birth, death
+            cells[at], cells[at + one] = edge, plaquette if death < np.inf else NO_CELL
+            at += uint64(2 * (birth < death))
+        row = np.int64(at >> one)
+        for k in range(2):
+            row = _add_essential(edges[i, windings[i, k]], windings[i, k], values, cells, row)
+        offsets[i + 1], at = row, uint64(2 * row)
+        torus_offsets[i + 1] = _add_essential(
+            plaquettes[i, last], np.int32(last), torus_values, torus_cells, torus_offsets[i]
+        )
 
 
 @step
-def _append(
-    bars: _Arrays, row: int, birth: float, death: float, creator: int, destructor: int
+def _add_essential(
+    birth: float, creator: np.int32, values: np.ndarray, cells: np.ndarray, row: int
 ) -> int:
-    """Write a bar, and move on to the next row only if it has a length: this needs no branch."""
-    values, cells, _ = bars
-    at = np.uint64(row)
-    values[at, 0], values[at, 1] = birth, death
-    cells[at, 0], cells[at, 1] = creator, destructor if death < np.inf else NO_CELL
-    return row + (birth < death)
-
-
-@kernel(locals={"none": int64})
-def _collect(
-    edges: np.ndarray,
-    plaquettes: np.ndarray,
-    valid: np.ndarray,
-    partners: np.ndarray,
-    windings: np.ndarray,
-    h0: _Arrays,
-    h1: _Arrays,
-    h2: _Arrays,
-) -> None:
-    n, sites = plaquettes.shape
-    none = NO_CELL
-    for i in range(n):
-        row = h0[2][i]
-        for site in range(sites):
-            edge = np.int64(partners[i, 0, site])
-            death = np.inf if edge == none else edges[i, edge & 1, np.uint64(edge) >> 1]
-            if valid[site]:
-                row = _append(h0, row, 0.0, death, site, edge)
-        h0[2][i + 1] = row
-
-        row = h1[2][i]
-        for plaquette in range(sites):
-            edge, value = np.int64(partners[i, 1, plaquette]), plaquettes[i, plaquette]
-            if edge == none:
-                h2[2][i + 1] = _append(h2, h2[2][i], value, np.inf, plaquette, none)
-            else:
-                row = _append(
-                    h1, row, edges[i, edge & 1, np.uint64(edge) >> 1], value, edge, plaquette
-                )
-        for k in range(2):
-            edge = np.int64(windings[i, k])
-            row = _append(h1, row, edges[i, edge & 1, edge >> 1], np.inf, edge, none)
-        h1[2][i + 1] = row
+    values[2 * row], values[2 * row + 1] = birth, np.inf
+    cells[2 * row], cells[2 * row + 1] = creator, NO_CELL
+    return row + (birth < np.inf)

@@ -1,11 +1,11 @@
 """What both pairing methods return, and the total order of cells that makes them agree.
 
 Site (y, x) has the number ``y * W + x``, and so has the plaquette above and to the right of it.
-Its edges along y and along x have the numbers ``2 * site`` and ``2 * site + 1``.
+Its edges along y and along x have the numbers ``site`` and ``N + site``, as in a `Filtration`.
 
-Edges and plaquettes are ordered by value, then by number. Vertices all enter at 0, so their order
-is free. We order them by the value of their first edge, then by number: of two clusters that
-meet, the one that began to form later ends.
+Edges are ordered by value, then site, then axis, and plaquettes by value, then site. Vertices all
+enter at 0, so their order is free. We order them by the value of their first edge, then by site:
+of two clusters that meet, the one that began to form later ends.
 
 Absent cells take part with the value ``inf``. So every lattice is paired as a whole torus, and a
 bar that only an absent cell destroys is essential.
@@ -36,13 +36,9 @@ class Pairing:
     partners: np.ndarray
     windings: np.ndarray
 
-    @classmethod
-    def unfilled(cls, n: int, sites: int) -> "Pairing":
-        """Arrays for a method to fill."""
-        return cls(np.empty((n, 2, sites), np.int32), np.empty((n, 2), np.int32))
-
 
 def edge_ends(edges: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """(k, 2 ends, 2) coordinates (y, x) of k numbered edges. One that wraps ends at H or W."""
-    start = np.stack(np.divmod(edges // 2, shape[1]), axis=-1)
-    return np.stack([start, start + np.eye(2, dtype=int)[edges % 2]], axis=1)
+    axes, sites = np.divmod(edges, shape[0] * shape[1])
+    start = np.stack(np.divmod(sites, shape[1]), axis=-1)
+    return np.stack([start, start + np.eye(2, dtype=int)[axes]], axis=1)

@@ -29,9 +29,10 @@ def pair(cells: Filtration) -> tuple[Pairing, tuple[Cycles, ...]]:
     """Pair the cells of a few samples, and give a cycle for each edge that closes one."""
     site = np.arange(cells.shape[0] * cells.shape[1]).reshape(cells.shape)
     up, right = np.roll(site, -1, 0), np.roll(site, -1, 1)
-    ends = np.stack([site, up, site, right], axis=-1).reshape(-1, 2)
-    sides = np.stack([2 * site, 2 * site + 1, 2 * right, 2 * up + 1], axis=-1).reshape(-1, 4)
-    pairing = Pairing.unfilled(len(cells), site.size)
+    ends = np.stack([[site, site], [up, right]], axis=-1).reshape(-1, 2)
+    sides = np.stack([site, right, site + site.size, up + site.size], axis=-1).reshape(-1, 4)
+    partners = np.full((len(cells), 2, site.size), NO_CELL, np.int32)
+    pairing = Pairing(partners, np.empty((len(cells), 2), np.int32))
     cycles = tuple(_pair_sample(cells, i, ends, sides, pairing) for i in range(len(cells)))
     return pairing, cycles
 
@@ -41,10 +42,9 @@ def _pair_sample(
 ) -> Cycles:
     along_y, along_x = cells.edge_values[i]
     first_edges = np.min([along_y, along_x, np.roll(along_y, 1, 0), np.roll(along_x, 1, 1)], axis=0)
-    vertices, vertex_ranks = _order(first_edges)
-    edges, edge_ranks = _order(np.stack([along_y, along_x], axis=-1))
-    plaquettes, _ = _order(cells.plaquette_values[i])
-    pairing.partners[i] = NO_CELL
+    vertices, vertex_ranks = _order(first_edges[np.newaxis])
+    edges, edge_ranks = _order(cells.edge_values[i])
+    plaquettes, _ = _order(cells.plaquette_values[i, np.newaxis])
 
     filled, filled_spans, pivots = _reduce(np.sort(edge_ranks[sides[plaquettes]]), len(edges))
     destroys = pivots >= 0
@@ -70,8 +70,10 @@ def _pair_sample(
 
 
 def _order(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The cells' numbers in the order of the filtration, and each cell's place in it."""
-    order = np.argsort(values, axis=None, kind="stable").astype(np.int32)
+    """The numbers of (axes, H, W) cells by value, site and axis, and each cell's place there."""
+    by_site = np.argsort(np.moveaxis(values, 0, -1), axis=None, kind="stable")
+    sites, axes = np.divmod(by_site.astype(np.int32), len(values))
+    order = axes * values[0].size + sites
     ranks = np.empty(len(order), np.int64)
     ranks[order] = np.arange(len(order))
     return order, ranks
