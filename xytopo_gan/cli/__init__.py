@@ -4,6 +4,7 @@ import click
 
 from xytopo.console import Commands
 from xytopo.version import __version__
+from xytopo_gan.cli.generate import generate
 from xytopo_gan.cli.train import train
 
 
@@ -14,3 +15,4 @@ def main() -> None:
 
 
 main.add_command(train)
+main.add_command(generate)

@@ -114,7 +114,7 @@ PRESETS = {
             "spinwave",
             "spinwave",
             steps=30_000,
-            batch_size=512,
+            batch_size=256,
             critic_steps=1,
             generator_rate=2e-3,
             critic_rate=1e-3,

@@ -1,0 +1,1 @@
+"""A generator built on spin waves, for any lattice and any pattern of defects."""

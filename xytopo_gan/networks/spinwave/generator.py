@@ -1,0 +1,204 @@
+"""The spin-wave generator: Gaussian waves around the defects' field, bent by invertible layers.
+
+The sites are coloured like a chessboard. Coupling layers shape the white ones. Every bond has one
+black end, so the last layer keeps the charges by putting each black spin where its four neighbours
+allow. The map from noise to spins is invertible, so the density of each sample is known.
+"""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from xytopo.errors import InputError
+from xytopo_gan.networks.base import Conditions, Critic, Generator
+from xytopo_gan.networks.spinwave.bonds import (
+    WALL,
+    divergence,
+    gradient,
+    integrate,
+    outward,
+    pull_inside,
+    smooth,
+    vortex_bonds,
+    wrap,
+)
+from xytopo_gan.networks.spinwave.context import Background, Relaxation
+from xytopo_gan.networks.spinwave.critic import BondCritic
+from xytopo_gan.networks.spinwave.layers import Coupling, Placement, soften
+
+#: Steps (dy, dx) from a black site to its neighbours, in the order of `outward`.
+NEAREST = [(1, 0), (0, 1), (-1, 0), (0, -1)]
+#: Steps from a white site to those of the other white sublattice, nearest first.
+DIAGONAL = sorted(itertools.product([-3, -1, 1, 3], repeat=2), key=lambda step: np.hypot(*step))
+SCATTERED_WEIGHT = 0.5
+
+
+class SpinWaveGenerator(Generator):
+    """Its fields are (n, 2, H, W) bond angles.
+
+    Parameters
+    ----------
+    channels, rounds : int
+        The width and depth of the network that reads the defects.
+    width, couplings : int
+        The width and number of the coupling layers.
+    """
+
+    nearest: Tensor
+    diagonal: Tensor
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        temperatures: Sequence[float],
+        channels: int = 48,
+        rounds: int = 2,
+        width: int = 48,
+        couplings: int = 6,
+    ) -> None:
+        super().__init__(
+            shape,
+            temperatures,
+            channels=channels,
+            rounds=rounds,
+            width=width,
+            couplings=couplings,
+        )
+        self.relaxation = Relaxation(channels, rounds)
+        self.couplings = nn.ModuleList(
+            Coupling(len(DIAGONAL), channels, width) for _ in range(couplings)
+        )
+        self.placement = Placement(width)
+        self.register_buffer("nearest", torch.tensor(NEAREST), persistent=False)
+        self.register_buffer("diagonal", torch.tensor(DIAGONAL), persistent=False)
+
+    def make_critics(self) -> list[Critic]:
+        return [BondCritic()]
+
+    def check(self, shape: tuple[int, int], temperatures: np.ndarray) -> None:
+        coldest, hottest = self.temperatures[0], self.temperatures[-1]
+        outside = (temperatures < coldest - 1e-6) | (temperatures > hottest + 1e-6)
+        if outside.any():
+            raise InputError(
+                f"this model serves temperatures from {coldest:g} to {hottest:g}, not "
+                f"{temperatures[outside][0]:g}: simulate instead, or train on a wider range"
+            )
+
+    def forward(self, conditions: Conditions) -> Tensor:
+        return self.draw(conditions)[0]
+
+    def training_pass(
+        self, real: Tensor, conditions: Conditions, progress: Tensor
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        # The free energy needs no data, so it also teaches patterns that the data lack.
+        n = len(conditions)
+        defects = torch.cat([conditions.defects, scattered_like(conditions.defects)])
+        bonds, free_energy = self.draw(Conditions(defects, conditions.temperature.repeat(2)))
+        return bonds[:n], {
+            "free_energy": free_energy[:n].mean(),
+            "scattered_free_energy": SCATTERED_WEIGHT * free_energy[n:].mean(),
+        }
+
+    def draw(self, conditions: Conditions) -> tuple[Tensor, Tensor]:
+        """Fresh bonds, and for each sample E/T + ln q, where q is the generator's density.
+
+        Up to a constant, the mean of that *free energy* is the Kullback-Leibler divergence from the
+        Boltzmann distribution. A perfect generator has the same in all samples of a condition.
+        """
+        temperature = conditions.temperature
+        background = self.relaxation(vortex_bonds(conditions.defects), temperature)
+        bonds, log_density = self.flow(
+            torch.randn_like(conditions.defects), background, temperature
+        )
+        return bonds, (1 - bonds.cos()).sum((1, 2, 3)) / temperature + log_density
+
+    def flow(
+        self, noise: Tensor, background: Background, temperature: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Bonds from (n, H, W) white noise, and their log density up to a constant.
+
+        The density is exact if both sides are even. An odd side has a seam in the colouring.
+        """
+        n, height, width = noise.shape
+        grid = torch.arange(height * width, device=noise.device).view(height, width)
+        whites = [grid[::2, ::2].flatten(), grid[1::2, 1::2].flatten()]
+        black = torch.cat([grid[::2, 1::2].flatten(), grid[1::2, ::2].flatten()])
+        beside = _step(black, self.nearest, height, width)
+
+        waves = 2 * smooth(noise, 0.5)
+        # In a Gaussian wave, a black spin's offset from its neighbours is noise of its own.
+        black_noise = _pick(divergence(gradient(waves)).flatten(1).T, black) / -4
+        waves, log_jacobian = soften(waves, background.softness)
+        waves = waves.flatten(1).T.contiguous() * background.log_amplitude.exp()
+        log_jacobian = log_jacobian + (grid.numel() - len(black) - 1) * background.log_amplitude
+
+        sublattices = [
+            (
+                sites,
+                _step(sites, self.diagonal, height, width),
+                background.context.index_select(1, sites),
+            )
+            for sites in whites
+        ]
+        for coupling, (sites, around, context) in zip(self.couplings, itertools.cycle(sublattices)):
+            moved, log_slopes = coupling(_pick(waves, sites), _pick(waves, around), context)
+            waves = waves.index_copy(0, sites, moved)
+            log_jacobian = log_jacobian + log_slopes.sum(0)
+
+        waves = waves * (temperature.sqrt() / 2)
+        bends = outward(background.bonds).flatten(2).permute(1, 2, 0).index_select(1, black)
+        placed, log_slopes = self.placement(black_noise, _pick(waves, beside) + bends, temperature)
+        waves = waves.index_copy(0, black, placed).T.reshape(n, height, width)
+
+        log_noise = -grid.numel() * noise.var((1, 2), correction=0) / 2  # the mean is not used
+        return background.bonds + gradient(waves), log_noise - log_jacobian - log_slopes.sum(0)
+
+    def to_fields(self, angles: Tensor, conditions: Conditions) -> Tensor:
+        return wrap(gradient(angles))
+
+    def to_angles(self, fields: Tensor, conditions: Conditions) -> Tensor:
+        """Angles with exactly the defects asked for, and a uniform global angle."""
+        bonds = fields.to(torch.float64, copy=True)
+        crossed = bonds.abs().amax((1, 2, 3)) > WALL
+        if crossed.any():
+            bonds[crossed] = pull_inside(bonds[crossed])
+            self.repaired += int(crossed.sum())
+        turn = 2 * torch.pi * torch.rand_like(bonds[:, 0, :1, :1])
+        return wrap(integrate(bonds) + turn).float()
+
+    def sample(self, conditions: Conditions) -> Tensor:
+        """As `forward` and `to_angles`, but equal conditions share their background."""
+        bonds = vortex_bonds(conditions.defects)
+        rows = torch.cat([bonds.flatten(1), conditions.temperature[:, None]], dim=1)
+        if (rows == rows[0]).all():
+            background = self.relaxation(bonds[:1], conditions.temperature[:1])
+        else:
+            rows, which = rows.unique(dim=0, return_inverse=True)
+            distinct = rows[:, :-1].unflatten(1, bonds.shape[1:])
+            background = self.relaxation(distinct, rows[:, -1])[which]
+        fields, _ = self.flow(
+            torch.randn_like(conditions.defects), background, conditions.temperature
+        )
+        return self.to_angles(fields, conditions)
+
+
+def scattered_like(defects: Tensor) -> Tensor:
+    """(n, H, W) patterns with defects anywhere: 1, 3 or 6 pairs for each 256 sites, in turn."""
+    n, sites = len(defects), defects[0].numel()
+    turn = torch.arange(n, device=defects.device)[:, None] % 3 + 1
+    pairs = turn * (turn + 1) // 2 * sites // 256
+    rank = torch.rand(n, sites, device=defects.device).argsort()
+    return (2.0 * (rank < pairs) - 1.0 * (rank < 2 * pairs)).view(defects.shape)
+
+
+def _step(sites: Tensor, steps: Tensor, height: int, width: int) -> Tensor:
+    """(k, m) flat indices of the sites that (k, 2) steps lead to from (m,) sites."""
+    return (sites // width + steps[:, :1]) % height * width + (sites + steps[:, 1:]) % width
+
+
+def _pick(rows: Tensor, sites: Tensor) -> Tensor:
+    """``rows[sites]``, whose gradient would sort the indices on a GPU."""
+    return rows.index_select(0, sites.flatten()).unflatten(0, sites.shape)
