@@ -24,6 +24,21 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise BadInput(str(error)) from error
+        except KeyboardInterrupt:
+            # click's own status for Ctrl-C is 1, which ``--check`` keeps for "different".
+            click.echo("\nStopped.", err=True)
+            ctx.exit(130)
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """One decorator that adds several options, in this order."""
+
+    def decorate(command: Command) -> Command:
+        for add in reversed(options):
+            command = add(command)
+        return command
+
+    return decorate
 
 
 force_option = click.option("--force", is_flag=True, help="Overwrite the output if it exists.")

@@ -45,7 +45,7 @@ class _CompileNotice(event.Listener):
     given = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.given and started.data["dispatcher"].__module__.startswith("xytopo"):
+        if not self.given and str(started.data["dispatcher"].__module__).startswith("xytopo"):
             self.given = True
             logging.getLogger("xytopo").warning("Compiling kernels for this machine (first use)...")
 

@@ -1,9 +1,10 @@
 """Run one function over many chunks of work, on threads or on a Dask cluster."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from numbers import Integral
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
@@ -15,6 +16,8 @@ Result = TypeVar("Result")
 
 #: Lattice sites in one chunk: a few milliseconds of work, on arrays that stay in the cache.
 CHUNK_SITES = 2**16
+
+_thread = threading.local()
 
 
 @runtime_checkable
@@ -56,14 +59,20 @@ def run(
         raise InputError(f"workers must be 1 or more, or a Dask client, not {workers!r}")
     if workers == 1 or (isinstance(tasks, list) and len(tasks) == 1):
         return map(function, tasks)
-    return _in_order(ThreadPoolExecutor(workers), function, tasks, 2 * workers)
+    return _on_threads(int(workers), function, tasks)
+
+
+def checkpoint() -> None:
+    """In a long task: give up if the `run` that started it has been left, as after Ctrl-C."""
+    if hasattr(_thread, "abandoned") and _thread.abandoned.is_set():
+        raise CancelledError
 
 
 def over_samples(
     function: Callable[[Spins], Result], spins: Spins, workers: Workers = None
 ) -> Iterator[Result]:
     """`run` a function on an ensemble, chunk by chunk."""
-    height, width = spins.shape
+    height, width = spins.lattice
     return run(function, [spins[part] for part in chunks(len(spins), height * width)], workers)
 
 
@@ -71,6 +80,17 @@ def _cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def _on_threads(
+    threads: int, function: Callable[[Task], Result], tasks: Iterable[Task]
+) -> Iterator[Result]:
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_thread, "abandoned", abandoned))
+    try:
+        yield from _in_order(pool, function, tasks, 2 * threads)
+    finally:
+        abandoned.set()
 
 
 def _in_order(

@@ -76,14 +76,18 @@ class Spins:
         return np.stack([np.cos(self.values), np.sin(self.values)], axis=-1)
 
     @property
-    def shape(self) -> tuple[int, int]:
-        """The lattice's height and width."""
+    def lattice(self) -> tuple[int, int]:
+        """Height and width. Not ``shape``, whose first entry scikit-learn takes for ``n``."""
         return self.values.shape[1], self.values.shape[2]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.lattice
 
     @property
     def n_sites(self) -> int:
         """N, the number of valid sites."""
-        return self.shape[0] * self.shape[1] if self.valid is None else int(self.valid.sum())
+        return self.lattice[0] * self.lattice[1] if self.valid is None else int(self.valid.sum())
 
     @property
     def max_distance(self) -> float:
@@ -108,7 +112,7 @@ class Spins:
     def __repr__(self) -> str:
         kind = self.symmetry if self.planar else "three-component"
         boundary = ("open", "cylinder", "torus")[sum(self.periodic)]
-        return f"Spins({len(self)} × {self.shape[0]}×{self.shape[1]}, {kind}, {boundary})"
+        return f"Spins({len(self)} × {self.lattice[0]}×{self.lattice[1]}, {kind}, {boundary})"
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write an ``.npz`` file that `load` reads back whole. ``force`` allows overwriting."""

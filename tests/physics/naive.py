@@ -9,15 +9,15 @@ import numpy as np
 
 
 def sites(spins):
-    return [s for s in np.ndindex(spins.shape) if spins.valid is None or spins.valid[s]]
+    return [s for s in np.ndindex(spins.lattice) if spins.valid is None or spins.valid[s]]
 
 
 def step(spins, site, dy, dx):
     """The site that far away, or None if it is masked or beyond an open edge."""
     moved = np.add(site, (dy, dx))
-    if any(moved[a] >= spins.shape[a] and not spins.periodic[a] for a in (0, 1)):
+    if any(moved[a] >= spins.lattice[a] and not spins.periodic[a] for a in (0, 1)):
         return None
-    moved = tuple(moved % spins.shape)
+    moved = tuple(moved % spins.lattice)
     return moved if spins.valid is None or spins.valid[moved] else None
 
 
@@ -53,7 +53,7 @@ def helicity(spins, i, temperature):
 
 def winding_numbers(spins, i):
     fold = 2 if spins.symmetry == "nematic" else 1
-    charges = np.zeros(np.subtract(spins.shape, np.logical_not(spins.periodic)))
+    charges = np.zeros(np.subtract(spins.lattice, np.logical_not(spins.periodic)))
     for site in sites(spins):
         loop = [step(spins, site, *move) for move in [(0, 0), (0, 1), (1, 1), (1, 0), (0, 0)]]
         if None not in loop:
@@ -65,7 +65,7 @@ def winding_numbers(spins, i):
 
 def squared_distance(spins, a, b):
     gaps = np.abs(np.subtract(a, b))
-    return int((np.where(spins.periodic, np.minimum(gaps, spins.shape - gaps), gaps) ** 2).sum())
+    return int((np.where(spins.periodic, np.minimum(gaps, spins.lattice - gaps), gaps) ** 2).sum())
 
 
 def pair_distance(spins, i):

@@ -2,6 +2,8 @@
 
 import click
 
+from xytopo.cli.analyze import analyze
+from xytopo.cli.compare import compare
 from xytopo.cli.convert import convert
 from xytopo.console import Commands
 from xytopo.version import __version__
@@ -13,4 +15,6 @@ def main() -> None:
     """Compare ensembles of spin lattices by their topology and thermodynamics."""
 
 
+main.add_command(compare)
+main.add_command(analyze)
 main.add_command(convert)

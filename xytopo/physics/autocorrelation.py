@@ -20,7 +20,7 @@ def integrated_time(series: np.ndarray, chain: np.ndarray | None = None) -> np.n
     -------
     () or (k,) array
     """
-    covariance = _autocovariance(series - series.mean(axis=0), chain)
+    covariance = autocovariance(series - series.mean(axis=0), chain)
     pairs = np.minimum.accumulate(covariance[0::2] + covariance[1::2], axis=0).clip(min=0)
     variance = np.where(covariance[0] > 0, covariance[0], np.inf)
     return np.maximum(2 * pairs.sum(axis=0) / variance - 1, 1.0)
@@ -34,7 +34,7 @@ def standard_error(series: np.ndarray, chain: np.ndarray | None = None) -> np.nd
     return np.sqrt(series.var(axis=0, ddof=1) * integrated_time(series, chain) / n)
 
 
-def _autocovariance(deviations: np.ndarray, chain: np.ndarray | None) -> np.ndarray:
+def autocovariance(deviations: np.ndarray, chain: np.ndarray | None) -> np.ndarray:
     """Sums of products of samples from one chain, for an even number of lags from 0."""
     if chain is None:
         chain = np.zeros(len(deviations), int)

@@ -73,8 +73,8 @@ def correlation(spins: SpinsLike, *, workers: Workers = None) -> "pd.DataFrame":
 def distance_shells(spins: Spins) -> Shells:
     """Group the displacements between valid sites of this lattice by their length."""
     # Doubling an open axis keeps the Fourier transform from wrapping around it.
-    grid = tuple(np.where(spins.periodic, 1, 2) * spins.shape)
-    valid = np.ones(spins.shape) if spins.valid is None else spins.valid.astype(float)
+    grid = tuple(np.where(spins.periodic, 1, 2) * spins.lattice)
+    valid = np.ones(spins.lattice) if spins.valid is None else spins.valid.astype(float)
     pairs = _summed_products(valid[None, None], grid)[0].round()
     dy, dx = (np.minimum(np.arange(side), side - np.arange(side)) for side in grid)
     squared = np.add.outer(dy**2, dx**2).ravel()

@@ -25,13 +25,13 @@ def classify_patterns(ensembles: tuple[Spins, ...]) -> tuple[list[PatternClass],
     patterns, index = _distinct_patterns(ensembles)
     if not len(patterns):
         return [PatternClass()], index + 1
-    lattice = ensembles[0]
+    spins = ensembles[0]
     invariants = np.concatenate(
-        [_invariants(patterns[part], lattice) for part in chunks(len(patterns), lattice.n_sites)]
+        [_invariants(patterns[part], spins) for part in chunks(len(patterns), spins.n_sites)]
     )
     distinct, first, kind = np.unique(invariants, axis=0, return_index=True, return_inverse=True)
     classes = [
-        PatternClass(int(count), float(distance), _offset(patterns[i], lattice))
+        PatternClass(int(count), float(distance), _offset(patterns[i], spins))
         for (count, distance, _), i in zip(distinct, first, strict=True)
     ]
     return [PatternClass(), *classes], np.where(index < 0, 0, kind[index] + 1)
@@ -53,7 +53,7 @@ def _distinct_patterns(ensembles: tuple[Spins, ...]) -> tuple[np.ndarray, np.nda
     return patterns, np.concatenate(indices)
 
 
-def _invariants(patterns: np.ndarray, lattice: Spins) -> np.ndarray:
+def _invariants(patterns: np.ndarray, spins: Spins) -> np.ndarray:
     """(m, 3): defect count, pair distance and a fingerprint that no symmetry changes.
 
     The fingerprint is the largest overlap, of either sign, between a fixed field of random
@@ -61,19 +61,19 @@ def _invariants(patterns: np.ndarray, lattice: Spins) -> np.ndarray:
     """
     shape = patterns.shape[1:]
     template = np.random.default_rng(0).integers(-(2**34), 2**34, shape).astype(float)
-    shifts = [axis - 2 for axis in (0, 1) if lattice.periodic[axis] and lattice.valid is None]
+    shifts = [axis - 2 for axis in (0, 1) if spins.periodic[axis] and spins.valid is None]
     fixed = tuple(axis for axis in (-2, -1) if axis not in shifts)
     spectra = np.fft.fftn(patterns.astype(float), axes=shifts)
     fingerprint = np.zeros(len(patterns))
-    for symmetry in _point_group(lattice):
+    for symmetry in _point_group(spins):
         product = spectra * np.fft.fftn(symmetry(template), axes=shifts).conj()
         overlaps = np.fft.ifftn(product.sum(axis=fixed, keepdims=True), axes=shifts).real
         fingerprint = np.maximum(fingerprint, np.abs(overlaps).max(axis=(1, 2)))
-    distance = pattern_distance(patterns, lattice.periodic).round(9)
+    distance = pattern_distance(patterns, spins.periodic).round(9)
     return np.column_stack([np.count_nonzero(patterns, axis=(1, 2)), distance, fingerprint.round()])
 
 
-def _point_group(lattice: Spins) -> list[Callable[[np.ndarray], np.ndarray]]:
+def _point_group(spins: Spins) -> list[Callable[[np.ndarray], np.ndarray]]:
     """The rotations and mirrors of the lattice. A masked one is taken to have none."""
 
     def apply(field: np.ndarray, flips: tuple[int, ...], transpose: bool) -> np.ndarray:
@@ -81,21 +81,21 @@ def _point_group(lattice: Spins) -> list[Callable[[np.ndarray], np.ndarray]]:
 
     return [
         partial(apply, flips=flips, transpose=transpose)
-        for flips in ([(), (0,), (1,), (0, 1)] if lattice.valid is None else [()])
-        for transpose in ([False, True] if _is_square(lattice) else [False])
+        for flips in ([(), (0,), (1,), (0, 1)] if spins.valid is None else [()])
+        for transpose in ([False, True] if _is_square(spins) else [False])
     ]
 
 
-def _is_square(lattice: Spins) -> bool:
-    (height, width), (wraps_y, wraps_x) = lattice.shape, lattice.periodic
-    return height == width and wraps_y == wraps_x and lattice.valid is None
+def _is_square(spins: Spins) -> bool:
+    (height, width), (wraps_y, wraps_x) = spins.lattice, spins.periodic
+    return height == width and wraps_y == wraps_x and spins.valid is None
 
 
-def _offset(pattern: np.ndarray, lattice: Spins) -> tuple[int, int] | None:
+def _offset(pattern: np.ndarray, spins: Spins) -> tuple[int, int] | None:
     places = np.argwhere(pattern)
     if len(places) != 2 or pattern.sum() != 0:
         return None
     step = np.abs(places[0] - places[1])
-    step = np.where(lattice.periodic, np.minimum(step, pattern.shape - step), step)
-    dy, dx = np.sort(step) if _is_square(lattice) else step
+    step = np.where(spins.periodic, np.minimum(step, pattern.shape - step), step)
+    dy, dx = np.sort(step) if _is_square(spins) else step
     return int(dy), int(dx)

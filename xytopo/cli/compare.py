@@ -1,0 +1,69 @@
+"""``xytopo compare``."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+import xytopo as xt
+from xytopo.cli.inputs import files_read, load_pair, pair_options
+from xytopo.cli.outputs import check_outputs, deliver, measuring_options, output_options
+from xytopo.console import choose_workers
+
+EXIT_STATUS = {"consistent": 0, "different": 1, "inconclusive": 3}
+
+
+@click.command()
+@click.argument("real")
+@click.argument("fake")
+@output_options
+@click.option("--check", is_flag=True, help="Exit with 1 if different, and 3 if inconclusive.")
+@click.option("--alpha", default=0.05, show_default=True, help="The rate of false alarms.")
+@click.option(
+    "--tolerance",
+    default=0.0,
+    show_default=True,
+    help="Count only differences beyond this many standard deviations of REAL.",
+)
+@click.option("--seed", default=0, show_default=True, help="For the permutation test.")
+@measuring_options
+@pair_options
+def compare(
+    real: str,
+    fake: str,
+    output: Path,
+    no_report: bool,
+    json_path: Path | None,
+    force: bool,
+    check: bool,
+    alpha: float,
+    tolerance: float,
+    seed: int,
+    plaquette: Literal["corners", "edges"],
+    thresholds: int | None,
+    diameter_samples: int | None,
+    workers: int | None,
+    scheduler: str | None,
+    **stated: Any,
+) -> None:
+    """Test whether FAKE is the same physics as REAL, and show where they differ.
+
+    Each is a file (.npz, .npy, HDF5, .pt or text), a folder or a quoted glob.
+    """
+    html = None if no_report else output
+    check_outputs(html, json_path, force, files_read([real, fake], stated))
+    ensembles = load_pair(real, fake, stated)
+    result = xt.compare(
+        *ensembles,
+        alpha=alpha,
+        tolerance=tolerance,
+        seed=seed,
+        plaquette=plaquette,
+        thresholds=thresholds,
+        diameter_samples=diameter_samples,
+        workers=choose_workers(workers, scheduler),
+        progress=True,
+    )
+    deliver(result, html, json_path)
+    if check:
+        raise SystemExit(EXIT_STATUS[result.verdict])
