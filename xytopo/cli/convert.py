@@ -7,6 +7,7 @@ import click
 
 from xytopo.cli.inputs import files_read, input_options, load_input
 from xytopo.console import force_option
+from xytopo.errors import InputError
 from xytopo.files import check_target
 
 
@@ -26,6 +27,8 @@ def convert(inputs: tuple[str, ...], output: Path | None, force: bool, **stated:
     INPUTS are files (.npz, .npy, HDF5, .pt or text), folders or globs.
     """
     if output is not None:
+        if output.suffix != ".npz":
+            raise InputError(f"the output is an .npz file: name it {output.stem}.npz")
         check_target(output, force=force, inputs=files_read(inputs, stated))
     spins = load_input(inputs, stated)
     for sentence in spins.reading:

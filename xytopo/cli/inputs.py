@@ -4,7 +4,7 @@ A command gathers them in ``**stated`` and hands that to `load_input` or `load_p
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -92,7 +92,7 @@ def files_read(paths: Iterable[str], stated: Mapping[str, Any]) -> list[Path]:
     return list_files([*paths, *labels])
 
 
-def _decorated(command: Command, options: list[Callable[[Command], Command]]) -> Command:
+def _decorated(command: Command, options: Sequence[Callable[[Any], Any]]) -> Command:
     for add in reversed(options):
         command = add(command)
     return command

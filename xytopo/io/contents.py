@@ -43,37 +43,54 @@ def is_ours(entries: Entries) -> bool:
 
 def select(entries: Entries, options: Options) -> Contents:
     """Read the spins and their labels, and no other array."""
-    ours = is_ours(entries)
-    if ours:
+    if is_ours(entries):
         npz.check_version(entries["format_version"].read())
-    elif (
-        isinstance(entries, Hdf5Entries)
-        and options.layout is None
-        and (sets := paper.find_sets(entries, options.key))
-    ):
-        return _from_paper(entries, sets)
-    key = find_key(entries, "spins" if ours else options.key)
-    entry = entries[key]
-    if math.prod(entry.shape) > 2**20:  # refuse by the shape alone what can be, before reading
-        stated = Options(layout="nyxc"[: max(3, len(entry.shape))]) if ours else options
-        kind = complex if entry.dtype.kind == "c" else np.int8
-        arrange(np.broadcast_to(np.zeros((), kind), entry.shape), stated)
-    array = as_numbers(entry.read())
-    labels = _read_labels(entries, key)
-    notes = [f'The spins are the array "{key}".'] if key and not ours else []
-    if labels and not ours:
+        entry = entries[find_key(entries, "spins")]
+        array = _read_spins(entry, Options(layout="nyxc" if len(entry.shape) == 4 else "nyx"))
+        return Contents(array, _read_labels(entries, "spins"), ours=True)
+    if isinstance(entries, Hdf5Entries) and (sets := paper.find_sets(entries, options.key)):
+        key, (array, defects) = sets[0][0], paper.read_sets(entries, sets)
+        others = {name: entry for name, entry in entries.items() if name != "defects"}
+        labels = {**_read_labels(others, key), "defects": defects}
+        plain = key == "spins" and paper.has_our_signs(array, defects)
+        layout = options.layout or ("nyx" if plain else "nxy")
+        notes = [] if plain else ["The file is laid out like the paper's, with x first."]
+    else:
+        key, layout = find_key(entries, options.key), options.layout
+        array = _read_spins(entries[key], options)
+        labels = _read_labels({name: e for name, e in entries.items() if _is_label(name, e)}, key)
+        notes = [f"The spins are the array {key!r}."] if key else []
+    if layout is not None and layout.index("x") < layout.index("y"):
+        for name in {"defects", "valid", "lengths"} & labels.keys():
+            labels[name] = labels[name].swapaxes(-1, -2)
+    if labels:
         notes.append(f"The file also gives: {', '.join(labels)}.")
-    return Contents(array, labels, tuple(notes), ours)
+    return Contents(array, labels, tuple(notes), layout=layout)
 
 
-def _from_paper(entries: Entries, sets: list[tuple[str, str]]) -> Contents:
-    spins, defects = paper.read_sets(entries, sets)
-    others = {name: entry for name, entry in entries.items() if name != "defects"}
-    labels = _read_labels(others, sets[0][0])
-    if sets[0][0] == "spins" and paper.has_our_signs(spins, defects):
-        return Contents(spins, {**labels, "defects": defects}, layout="nyx")
-    note = "The file is laid out like the paper's: spins and target defects, with x first."
-    return Contents(spins, {**labels, "defects": defects.swapaxes(1, 2)}, (note,), layout="nxy")
+def _read_spins(entry: Entry, options: Options) -> np.ndarray:
+    if math.prod(entry.shape) > 2**20:  # what the shape alone rules out is refused unread
+        zero = np.zeros((), complex if entry.dtype.kind == "c" else np.int8)
+        arrange(np.broadcast_to(zero, entry.shape), options)
+    return as_numbers(entry.read())
+
+
+def _is_label(name: str, entry: Entry) -> bool:
+    """Whether an array of another program means by its name what we do.
+
+    Its "valid" may be a validation set, its "chain" the samples, and its "defects" a count.
+    """
+    name, axes, kind = name.rpartition("/")[2], len(entry.shape), entry.dtype.kind
+    if name in (*_TEMPERATURES, "chain"):
+        return kind in "iuf" and sum(side > 1 for side in entry.shape) <= 1
+    return {
+        "valid": axes == 2 and kind in "biu",
+        "defects": axes >= 2,
+        "lengths": axes == 3,
+        "periodic": True,
+        "symmetry": True,
+        "provenance": kind == "U",
+    }.get(name, False)
 
 
 def _read_labels(entries: Entries, key: str) -> dict[str, Any]:
@@ -89,7 +106,7 @@ def _read_labels(entries: Entries, key: str) -> dict[str, Any]:
             value = entries[group + name].read()
             if name == "beta":
                 with np.errstate(divide="ignore"):
-                    value = 1 / as_numbers(value, "beta")
+                    value = 1 / as_numbers(value, "beta").astype(float)
             labels[label] = _plain(value) if name in ("symmetry", "periodic") else value
     return labels
 
@@ -103,9 +120,10 @@ def find_key(entries: Entries, key: str | None) -> str:
     if list(entries) == [""]:
         return ""
     if key is not None:
-        if key.lstrip("/") not in entries:
-            raise InputError(f'there is no array "{key}"; the file holds {_listed(entries)}')
-        return key.lstrip("/")
+        key = str(key).lstrip("/")
+        if key not in entries:
+            raise InputError(f"there is no array {key!r}; the file holds {_listed(entries)}")
+        return key
     if "spins" in entries:
         return "spins"
     candidates = {name: entry for name, entry in entries.items() if _could_be_spins(name, entry)}
@@ -131,11 +149,10 @@ def find_key(entries: Entries, key: str | None) -> str:
 
 
 def _could_be_spins(name: str, entry: Entry) -> bool:
-    is_label = name.rpartition("/")[2] in (*_TEMPERATURES, *_LABELS)
-    return not is_label and entry.dtype.kind in "biufc" and len(entry.shape) >= 2
+    return entry.dtype.kind in "biufc" and len(entry.shape) >= 2 and not _is_label(name, entry)
 
 
 def _listed(entries: Entries) -> str:
-    shown = [f'"{name}" {entry.shape}' for name, entry in list(entries.items())[:8]]
+    shown = [f"{name!r} {entry.shape}" for name, entry in list(entries.items())[:8]]
     more = f" and {len(entries) - 8} more" if len(entries) > 8 else ""
     return ", ".join(shown) + more if shown else "no arrays"

@@ -51,9 +51,8 @@ def check_symmetry(spins: Spins, low: float, high: float) -> None:
 def check_torus(spins: Spins) -> None:
     """Refuse a field that is far rougher across the wrap-around than inside.
 
-    Most bonds across the seam must be rougher than the two bonds in line with them, which the
-    core of a pinned vortex does not achieve. The seam must also be the roughest cut of the
-    lattice, which a domain wall that happens to lie there is not.
+    Most bonds across the seam must be rougher than the two bonds in line with them. The seam
+    must also be the roughest cut of the lattice, which a wall that happens to lie there is not.
     """
     height, width = spins.shape
     if min(height, width) < 8:
@@ -63,14 +62,16 @@ def check_torus(spins: Spins) -> None:
     rim = values.reshape(len(values), height * width, *values.shape[3:]).take(sites, axis=1)
     chords = _chords(spins, rim[:, 1:] - rim[:, :-1])
     before, across, after = chords[0] if len(chords) == 1 else chords.mean(axis=0)
+    inside = (before + after) / 2
     factor = 1.25 * math.exp(4 / math.sqrt(len(values) * min(height, width)))
-    rough = across > (factor / 2) * (before + after) + 1e-3
-    present = None if spins.valid is None else spins.valid.ravel()[sites].all(axis=0)
-    seams = []
-    for axis, part in enumerate((slice(width), slice(width, None))):
-        flags = rough[part] if present is None else rough[part][present[part]]
-        mostly = len(flags) >= 8 and np.count_nonzero(flags) >= 0.7 * len(flags)
-        seams.append(mostly and _seam_is_roughest(spins, axis))
+    if spins.valid is not None:
+        across[~spins.valid.ravel()[sites].all(axis=0)] = np.nan
+    if np.count_nonzero(across > factor * inside) < 6:
+        return
+    seams = [
+        _is_open(spins, axis, across[part], inside[part], factor)
+        for axis, part in enumerate((slice(width), slice(width, None)))
+    ]
     if any(seams):
         where = "" if all(seams) else f" along {'yx'[seams.index(True)]}"
         cylinder = "" if all(seams) else f"{option('periodic', (seams[1], seams[0]))}, "
@@ -117,14 +118,17 @@ def _bonds(spins: Spins) -> np.ndarray:
 
 def _wraps(spins: Spins, low: float, high: float, period: float) -> bool:
     """Whether the values fill [0, period] or ±period/2, and jump between the ends."""
-    slack = 1e-3 * period  # of float16, or of text with three decimals
-    inside = (low >= 0 and high <= period + slack) or max(-low, high) <= period / 2 + slack
-    if not inside or high - low < _JUMP * period or high - low > period + slack:
+    reach = 1.00015 * period  # π in text with three decimals
+    inside = (low >= 0 and high <= reach) or max(-low, high) <= reach / 2
+    if not inside or high - low < _JUMP * period:
         return False
     bonds = _bonds(spins)
-    # A whole period is no jump: Ising angles are 0 and π, and directors do not reach both.
-    jumps = np.count_nonzero((bonds > _JUMP * period) & (bonds < period - 3 * slack))
-    return jumps >= 3
+    # Very cold fields seldom straddle the ends, but one sample and the next lie anywhere.
+    steps = np.concatenate([bonds, np.abs(np.diff(spins.values[:_SITES, 0, 0]))])
+    jumps = steps[steps > _JUMP * period]
+    if not ((bonds > 0) & (bonds < 0.1 * period)).any():
+        jumps = jumps[jumps < 0.999 * period]  # Ising and clock angles have both 0 and π
+    return len(jumps) >= 3
 
 
 def _like_degrees(spins: Spins, low: float, high: float) -> bool:
@@ -145,7 +149,7 @@ def _like_degrees(spins: Spins, low: float, high: float) -> bool:
         lines = np.ma.masked_invalid(lines)
     means = lines.mean(axis=(1, 2), keepdims=True)
     variance = ((lines - means) ** 2).mean()
-    alike = (bonds**2).mean() < 2 * variance * (0.95 - 3 * noise)
+    alike = (bonds**2).mean() < 2 * variance * (0.96 - 2 * noise)
     return bool(alike or (means**2).mean() > 2 * variance)
 
 
@@ -165,10 +169,24 @@ def _chords(spins: Spins, differences: np.ndarray) -> np.ndarray:
     return np.abs(np.sin(differences if spins.symmetry == "nematic" else differences / 2))
 
 
-def _seam_is_roughest(spins: Spins, axis: int) -> bool:
+def _is_open(
+    spins: Spins, axis: int, across: np.ndarray, inside: np.ndarray, factor: float
+) -> bool:
+    """Whether most bonds across a seam are ``factor`` times those in line with them."""
+    present = np.isfinite(across)
+    ratios = across[present] / (inside[present] + 1e-4)
+    if len(ratios) < 8 or (ratios > factor).mean() < 0.7:
+        return False
     lines = _lines(spins, axis)
     chords = np.ma.masked_invalid(_chords(spins, np.roll(lines, -1, axis=2) - lines))
-    cuts = chords.mean(axis=(0, 1))
+    cuts, bonds = chords.mean(axis=(0, 1)), chords.count(axis=(0, 1))
+    if bonds[-1] == 0:
+        return False
     # A cut through a hole may have too few bonds left for a mean.
-    bonds = chords.count(axis=(0, 1))
-    return bool(bonds[-1] and cuts[-1] > 1.2 * cuts[:-1][2 * bonds[:-1] >= bonds[-1]].max())
+    seam, others = cuts[-1], cuts[:-1][2 * bonds[:-1] >= bonds[-1]].compressed()
+    if seam < 1.2 * others.max():
+        return False
+    # Vortices pinned on the seam stretch its bonds a few times over, and the cuts near them too.
+    usual = np.median(others)
+    far_rougher = (ratios > 4) & (across[present] > 4.5 * usual)
+    return bool(others.max() < 1.2 * usual or far_rougher.mean() >= 0.7)

@@ -50,6 +50,7 @@ def join(parts: Sequence[Spins]) -> Spins:
             )
     check_memory(sum(part.values.nbytes for part in parts))
     values = np.concatenate([part.values for part in parts])
+    common = [line for line in first.reading[1:] if all(line in part.reading for part in parts)]
     return replace(
         first,
         values=values,
@@ -63,7 +64,7 @@ def join(parts: Sequence[Spins]) -> Spins:
             if all(repr(part.provenance.get(key)) == repr(value) for part in parts)
         },
         source=first.source if len(set(names)) == 1 else "",
-        reading=(f"Joined {len(parts)} ensembles into {len(values)} configurations.",),
+        reading=(f"Joined {len(parts)} ensembles into {len(values)} configurations.", *common),
     )
 
 

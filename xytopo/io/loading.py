@@ -30,6 +30,9 @@ def read_files(paths: Paths, options: Options) -> Spins:
         source += f" and {len(paths) - 1} more"
     labels = {name: getattr(options, name) for name in ("temperature", "defects", "chain")}
     options = replace(options, **dict.fromkeys(labels))
+    if len(files) > 1:
+        with about(source):
+            check_memory(sum(file.stat().st_size for file in files))
     contents = [_read_contents(file, options) for file in files]
     if len(files) > 1 and not any(content.stored for content in contents):
         spins = _read_together(files, contents, options, source)
@@ -90,7 +93,7 @@ def _read_alone(contents: Contents, options: Options) -> Spins:
     array = contents.array
     spins = read_array(array, contents.complete(options), owned=array.flags.writeable)
     spins = npz.annotate(spins, contents.stored)
-    return replace(spins, reading=contents.notes + spins.reading)
+    return replace(spins, reading=spins.reading + contents.notes)
 
 
 def _read_together(
@@ -102,28 +105,29 @@ def _read_together(
         with about(file):
             field, layout = arrange(content.array, options)
             fields.append(field)
-            if (field.shape[1:], field.dtype.kind == "c") != (
-                fields[0].shape[1:],
-                fields[0].dtype.kind == "c",
-            ):
+            kind, first = ((f.shape[1:], f.dtype.kind == "c") for f in (field, fields[0]))
+            if kind != first:
                 raise InputError(
                     f"this holds {content.array.shape} {field.dtype} values, and {files[0].name} "
                     f"{contents[0].array.shape} {fields[0].dtype}: pick files of one lattice with "
                     "a glob in quotes"
                 )
-    check_memory(sum(8 * field.size for field in fields))
+    with about(source):
+        check_memory(sum(8 * field.size for field in fields))
     ends = np.cumsum([len(field) for field in fields])
     _, height, width, _ = fields[0].shape
     origin = (
         f"Read {len(files)} files, {files[0].name} to {files[-1].name}, as {ends[-1]} "
         f"configurations of {height}×{width} (layout {layout})."
     )
+    notes = tuple(dict.fromkeys(note for content in contents for note in content.notes))[:4]
     joined = np.concatenate(fields)
-    fields.clear()
+    fields.clear()  # frees the parts before the values are converted
     contents.clear()
     try:
-        return read_field(joined, options, origin, owned=True)
+        spins = read_field(joined, options, origin, owned=True)
     except InputError as error:
         if isinstance(error, BadSite):
             source = str(files[np.searchsorted(ends, error.sample, side="right")])
         raise InputError(f"{source}: {error}") from None
+    return replace(spins, reading=spins.reading + notes)

@@ -70,7 +70,7 @@ def restore(values: np.ndarray, stored: Mapping[str, Any]) -> Spins:
     check_lattice(n, height, width)
     lattice = Options(symmetry=stored.get("symmetry"), periodic=stored.get("periodic"))
     spins = Spins(
-        np.require(values, np.float64, "CW"),
+        np.require(values, np.float64, ["C", "W"]),
         lattice.symmetry or "polar",
         lattice.periodic or (True, True),
         tidy_mask(as_mask(stored["valid"], (height, width))) if "valid" in stored else None,
@@ -78,10 +78,16 @@ def restore(values: np.ndarray, stored: Mapping[str, Any]) -> Spins:
     check_boundary(spins.shape, spins.periodic)
     for part in chunks(n, height * width):
         block = spins.values[part]
-        good = np.isfinite(block) if spins.planar else np.isfinite(block).all(axis=-1)
+        good = np.isfinite(block)
+        if not spins.planar:
+            unit = np.abs(np.einsum("...c,...c->...", block, block) - 1) < 1e-5
+            good = good.all(axis=-1) & (unit if spins.valid is None else unit | ~spins.valid)
         if not good.all():
             sample, y, x = np.argwhere(~good)[0]
-            raise InputError(f"sample {part.start + sample}, site (y={y}, x={x}) is not finite")
+            raise InputError(
+                f"sample {part.start + sample}, site (y={y}, x={x}) holds no "
+                f"{'finite angle' if spins.planar else 'unit vector'}: the file is damaged"
+            )
     count = "one configuration" if n == 1 else f"{n} configurations"
     origin = f"Read {count} of {height}×{width} from an xytopo file."
     return annotate(replace(spins, reading=(origin, describe_lattice(spins))), stored)
@@ -92,7 +98,7 @@ def annotate(spins: Spins, stored: Mapping[str, Any]) -> Spins:
     if (lengths := stored.get("lengths")) is not None:
         if lengths.shape != spins.values.shape[:3] or lengths.dtype.kind not in "fiu":
             raise InputError(f"lengths must be {spins.values.shape[:3]} numbers, one for each site")
-        spins = replace(spins, lengths=np.require(lengths, np.float64, "CW"))
+        spins = replace(spins, lengths=np.require(lengths, np.float64, ["C", "W"]))
     if "provenance" in stored:
         spins = replace(spins, provenance=_provenance(str(stored["provenance"])))
     labels = {name: stored.get(name) for name in ("temperature", "defects", "chain")}

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -103,7 +103,9 @@ def _is_layout(layout: Any) -> bool:
 
 def _shape(shape: Any) -> tuple[int, int]:
     sides = tuple(shape) if np.iterable(shape) else ()
-    if len(sides) != 2 or not all(isinstance(side, Integral) and side >= 1 for side in sides):
+    if len(sides) != 2 or not all(
+        isinstance(side, int | np.integer) and side >= 1 for side in sides
+    ):
         raise InputError(f"shape must be a height and a width, such as (16, 16), not {shape!r}")
     return int(sides[0]), int(sides[1])
 

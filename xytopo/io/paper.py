@@ -32,13 +32,13 @@ def read_sets(entries: Entries, sets: list[tuple[str, str]]) -> tuple[np.ndarray
         raise InputError("the sets have lattices of different sizes: name one with key= (--key)")
     side = sides.pop()
     check_memory(24 * sum(math.prod(entries[name].shape) for name, _ in sets))
-    spins, defects = (
-        [as_numbers(entries[name].read(), name).reshape(-1, side, side) for name in names]
-        for names in zip(*sets, strict=True)
-    )
-    return (
-        (spins[0], defects[0]) if len(sets) == 1 else tuple(map(np.concatenate, (spins, defects)))
-    )
+
+    def joined(names: tuple[str, ...]) -> np.ndarray:
+        arrays = [as_numbers(entries[name].read(), name).reshape(-1, side, side) for name in names]
+        return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+    spins, defects = zip(*sets, strict=True)
+    return joined(spins), joined(defects)
 
 
 def has_our_signs(spins: np.ndarray, defects: np.ndarray) -> bool:

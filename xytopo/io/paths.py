@@ -8,12 +8,13 @@ from pathlib import Path
 
 from xytopo.errors import InputError
 from xytopo.files import PathLike
+from xytopo.io.archives import SUFFIXES
 
 Paths = PathLike | Sequence[PathLike]
 
 #: What lies beside data in a folder, and is never data.
 _NOT_DATA = re.compile(
-    r"^(\.|readme|licen[cs]e|thumbs\.db|desktop\.ini)|"
+    r"^(\.|readme|mask\.|defects\.|licen[cs]e|thumbs\.db|desktop\.ini)|"
     r"(~|\.(md|rst|html|json|ya?ml|toml|log|png|jpe?g|svg|gif|mp4|pdf|py|ipynb|sh|c|cpp|f90|jl))$",
     re.IGNORECASE,
 )
@@ -42,6 +43,11 @@ def list_files(paths: Paths) -> list[Path]:
         files = [file for file in found if file.is_file()]
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"{paths}: {getattr(error, 'strerror', error)}") from error
+    kinds = sorted({file.suffix.lower() for file in files if not file.suffix[1:].isdigit()})
+    if path.is_dir() and len(kinds) > 1 and set(kinds) & set(SUFFIXES):
+        # A converted copy beside the originals would count every sample twice.
+        example = path / f"*{kinds[-1]}"
+        raise InputError(f'{path} holds several kinds of file: pick one with a glob, "{example}"')
     if files:
         return sorted(files, key=_natural_order)
     if path.is_dir():

@@ -26,6 +26,7 @@ class Line(NamedTuple):
     values: np.ndarray
     words: list[str]
     cells: int  # counting the empty ones at the end
+    indent: int = 0  # empty cells at the start
 
 
 def read_table(path: Path, options: Options) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -33,17 +34,15 @@ def read_table(path: Path, options: Options) -> tuple[np.ndarray, tuple[str, ...
     check_memory(path.stat().st_size)
     with path.open(encoding="utf-8-sig", errors="replace") as stream:
         lines = [line for number, text in enumerate(stream, 1) if (line := _parse(number, text))]
-    widths = Counter(len(line.values) for line in lines if not _is_title(line))
-    if not widths:
-        found = f', and line {lines[0].number} has "{lines[0].words[0][:30]}"' if lines else ""
-        raise InputError(f"this is no table of numbers{found}")
-    width = max(widths, key=lambda cells: cells * widths[cells])
+    width = _width(lines)
     rows = _data_rows(lines, width)
     table = np.full((len(rows), width), np.nan)
     for target, row in zip(table, rows, strict=True):
         target[: len(row.values)] = row.values
+    if options.valid is None:
+        table = table[:, min(row.indent for row in rows) :]
     if options.layout is None and options.shape is None:
-        _check_blocks([row.number for row in rows], width)
+        _check_blocks([row.number for row in rows], table.shape[1])
         if (field := _from_sites(table)) is not None:
             return field, ("Each line is a site: x, y and the spin.",)
     return _without_margins(table)
@@ -63,20 +62,24 @@ def _parse(number: int, text: str) -> Line | None:
     except ValueError:
         values = [_number(cell) for cell in cells]
     words = [cell.strip() for cell, value in zip(cells, values, strict=True) if value is None]
-    return Line(number, np.array(values, dtype=float), words, count)
+    indent = next(index for index, cell in enumerate(cells) if cell.strip())
+    return Line(number, np.array(values, dtype=float), words, count, indent)
 
 
 def _cells(text: str) -> list[str]:
     if any(mark in text for mark in "#/%!"):
         text = _COMMENT.sub("", text)
-    if ";" in text.rstrip()[:-1]:
+    text = text.strip(" \r\n")
+    if ";" in text[:-1]:
         delimiter = ";"
     elif "," in text and not _has_decimal_commas(text):
-        delimiter = ","
+        text, delimiter = text.removesuffix(";"), ","
+    elif " " not in text and re.search(r"\S\t\S", text):  # so two tabs have a hole between them
+        text, delimiter = text.removesuffix(";"), "\t"
     else:
-        return text.rstrip().rstrip(";").replace('"', "").split()
+        return text.removesuffix(";").replace('"', "").split()
     if '"' not in text:
-        return text.rstrip().rstrip(";" if delimiter == "," else "").split(delimiter)
+        return text.split(delimiter)
     try:
         return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
@@ -103,6 +106,25 @@ def _is_title(line: Line) -> bool:
     return bool(line.words) and len(line.words) >= np.isfinite(line.values).sum()
 
 
+def _is_header(line: Line, width: int) -> bool:
+    """Whether numbers above the table are parameters ("16 16 0.9"), or count its columns."""
+    count = len(line.values)
+    if line.cells < width:
+        return 2 * count <= width or (count == width - 1 and _counts(line.values))
+    return bool(line.words) and 2 * count <= width
+
+
+def _width(lines: list[Line]) -> int:
+    """The number of columns. Rows may end early where a frame has holes."""
+    numeric = [line for line in lines if not _is_title(line)]
+    if not numeric:
+        found = f", and line {lines[0].number} has {lines[0].words[0][:30]!r}" if lines else ""
+        raise InputError(f"this is no table of numbers{found}")
+    counts = Counter(line.cells for line in numeric)
+    usual = max(counts, key=lambda cells: cells * counts[cells])
+    return max(len(line.values) for line in numeric if line.cells == usual)
+
+
 def _data_rows(lines: list[Line], width: int) -> list[Line]:
     """Leave out titles, column names and short lines of parameters. Refuse a damaged row."""
     rows: list[Line] = []
@@ -111,10 +133,10 @@ def _data_rows(lines: list[Line], width: int) -> list[Line]:
         count = len(line.values)
         if _is_title(line) and (not rows or count != width or line.words in headers):
             headers.append(line.words)
-        elif not rows and (2 * count <= width or (count == width - 1 and _counts(line.values))):
-            continue  # "16 16 0.9", or the column numbers above a table with row numbers
+        elif not rows and _is_header(line, width):
+            continue
         elif line.words:
-            raise InputError(f'line {line.number}: "{line.words[0][:30]}" is not a number')
+            raise InputError(f"line {line.number}: {line.words[0][:30]!r} is not a number")
         elif count <= width <= line.cells:
             rows.append(line)
         else:
@@ -137,7 +159,7 @@ def _numbers_the_rows(table: np.ndarray) -> bool:
     body = table[:64, 1:]
     if (body % 1 > 0).any() or (np.abs(body) == 1).all():
         return True
-    return len(table) >= 8 and np.abs(table[:, 1] - table[:, 0]).mean() > 1.5
+    return len(table) >= 8 and bool(np.median(np.abs(table[:, 1] - table[:, 0])) > 1.5)
 
 
 def _without_margins(table: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -158,7 +180,8 @@ def _check_blocks(numbers: list[int], width: int) -> None:
     """Refuse equal blocks of rows with gaps between them, which look like many configurations."""
     heights = {len(block) for block in np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)}
     height = heights.pop()
-    if not heights and 3 <= height < len(numbers) != width:
+    halved = 2 * height == len(numbers) and height != width  # one stray blank line
+    if not heights and not halved and 3 <= height < len(numbers) != width:
         raise InputError(
             f"{len(numbers) // height} blocks of {height} rows could be as many configurations, or "
             f"one lattice: pass {option('shape', (height, width))}, or {option('layout', 'yx')}"

@@ -199,8 +199,8 @@ def _find_mask(field: np.ndarray, options: Options) -> np.ndarray | None:
         return tidy_mask(valid)
     valid = None if stated is None else as_mask(stated, shape)
     if type(field) is not np.ndarray and np.ma.is_masked(field):
-        hidden = np.ma.getmaskarray(field).any(axis=3)
-        valid = ~hidden.all(axis=0) & (True if valid is None else valid)
+        hidden = np.asarray(np.ma.getmaskarray(field).any(axis=3))
+        valid = np.asarray(~hidden.all(axis=0) & (True if valid is None else valid))
         if (hidden & valid).any():
             _refuse_site(hidden, valid, "is masked, unlike that site in other samples")
     elif valid is None and options.like is not None and options.like.shape == shape:
