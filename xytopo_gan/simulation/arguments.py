@@ -11,7 +11,9 @@ from xytopo.errors import InputError
 #: A side, or (height, width).
 Size = int | tuple[int, int]
 
-MAX_SIDE = 2048
+MAX_SIDE = 4096
+#: Work grows as L³. At this side a pilot run takes minutes.
+MAX_SIMULATED_SIDE = 512
 COLDEST, HOTTEST = 1e-6, 1e6
 
 
@@ -36,6 +38,17 @@ def lattice_shape(size: Size) -> tuple[int, int]:
     if min(shape) < 3 or max(shape) > MAX_SIDE:
         raise InputError(f"each side must be from 3 to {MAX_SIDE}, not {shape[0]}×{shape[1]}")
     return shape
+
+
+def simulated_shape(size: Size) -> tuple[int, int]:
+    """`lattice_shape`, if the lattice can be equilibrated in a reasonable time."""
+    height, width = lattice_shape(size)
+    if height * width * max(height, width) > MAX_SIMULATED_SIDE**3:
+        raise InputError(
+            f"{height}×{width} would take too long to equilibrate: "
+            f"the simulator goes up to {MAX_SIMULATED_SIDE}×{MAX_SIMULATED_SIDE}"
+        )
+    return height, width
 
 
 def checked_temperature(value: Any) -> float:

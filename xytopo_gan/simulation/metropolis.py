@@ -5,30 +5,29 @@ import math
 import numpy as np
 
 from xytopo.jit import kernel
-
-_TICK = 2 * math.pi / 2**32
+from xytopo_gan.simulation.sweeps import TICK
 
 
 @kernel
 def metropolis_sweeps(
     ticks: np.ndarray,
-    visits: np.ndarray,
+    rim: np.ndarray,
     wall: float,
     beta: np.ndarray,
-    step: np.ndarray,
+    reach: np.ndarray,
     sweeps: int,
     rng: np.random.Generator,
 ) -> None:
-    """Propose a turn of up to ±step at each site; refuse it if a bond would pass the wall."""
+    """Propose a turn of up to ±reach at each site; refuse it if a bond would pass the wall."""
     for chain in range(ticks.shape[1]):
         for _ in range(sweeps):
-            for i in range(len(visits)):
-                site = visits[i, 0]
-                turn = step[chain] * (2 * rng.random() - 1)
+            for first in range(0, 4 * len(ticks), 4):
+                site = rim[first, 0]
+                turn = reach[chain] * (2 * rng.random() - 1)
                 cost, allowed = 0.0, True
-                for j in range(1, 5):
-                    bond = np.int32(ticks[visits[i, j], chain] - ticks[site, chain]) * _TICK
+                for row in range(first, first + 4):
+                    bond = np.int32(ticks[rim[row, 1], chain] - ticks[site, chain]) * TICK
                     cost += math.cos(bond) - math.cos(bond - turn)
                     allowed &= abs(bond - turn) < wall
                 if allowed and (cost <= 0 or rng.random() < math.exp(-beta[chain] * cost)):
-                    ticks[site, chain] += round(turn / _TICK)
+                    ticks[site, chain] += round(turn / TICK)

@@ -11,7 +11,8 @@ from xytopo.io.arrays import SpinsLike
 from xytopo.parallel import Workers, chunks, run
 from xytopo.progress import progress_bar
 from xytopo_gan.simulation.arguments import checked_temperature, chosen_seed, whole_number
-from xytopo_gan.simulation.chains import LANES, Chains, Moves, to_ticks
+from xytopo_gan.simulation.chains import Chains, Moves, to_radians
+from xytopo_gan.simulation.sweeps import LANES
 
 
 def refine(
@@ -62,9 +63,12 @@ def refine(
         (spins.values[part], spins.temperature[part], stream)
         for part, stream in zip(parts, streams, strict=True)
     ]
+    moves = Moves.suiting(spins.shape, np.zeros(spins.shape))
     values = np.empty_like(spins.values)
     with progress_bar(len(spins), "Refining", progress) as bar:
-        for part, angles in zip(parts, run(partial(_refine, sweeps), tasks, workers), strict=True):
+        for part, angles in zip(
+            parts, run(partial(_refine, moves, sweeps), tasks, workers), strict=True
+        ):
             values[part] = angles
             bar.update(len(angles))
     total = spins.provenance.get("refinement", 0) + sweeps
@@ -72,10 +76,10 @@ def refine(
     return replace(spins, values=values, lengths=None, provenance=provenance)
 
 
-def _refine(sweeps: int, task: tuple[np.ndarray, np.ndarray, np.random.SeedSequence]) -> np.ndarray:
+def _refine(
+    moves: Moves, sweeps: int, task: tuple[np.ndarray, np.ndarray, np.random.SeedSequence]
+) -> np.ndarray:
     angles, temperature, stream = task
-    lanes = np.arange(LANES) % len(angles)
-    ticks = np.moveaxis(to_ticks(angles)[lanes], 0, -1)
-    chains = Chains(ticks, temperature[lanes], Moves(pinned=True), np.random.default_rng(stream))
+    chains = Chains.starting_at(angles, temperature, moves, np.random.default_rng(stream))
     chains.advance(sweeps)
-    return chains.angles()[: len(angles)]
+    return np.moveaxis(to_radians(chains.ticks), -1, 0)[: len(angles)]

@@ -1,61 +1,161 @@
 """Equilibrium ensembles of the XY model, free or with pinned defects."""
 
+from collections.abc import Iterator
+from numbers import Real
+from typing import get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from xytopo import Spins, __version__
-from xytopo_gan.simulation import arguments
-from xytopo_gan.simulation.bonds import branch_cuts, continuum_state
-from xytopo_gan.simulation.chains import LANES, Chains, Moves, to_ticks
+from xytopo import InputError, Spins, __version__
+from xytopo.parallel import Workers
+from xytopo_gan.simulation.arguments import (
+    Size,
+    check_memory,
+    checked_temperature,
+    chosen_seed,
+    simulated_shape,
+    whole_number,
+)
+from xytopo_gan.simulation.bonds import Sector, branch_cuts, continuum_state
+from xytopo_gan.simulation.chains import Chains, Method, Moves
+from xytopo_gan.simulation.drawing import Drawing
+from xytopo_gan.simulation.mixing import Plan, plans
 from xytopo_gan.simulation.patterns import checked_pattern, sectors
+from xytopo_gan.simulation.tempering import Ladder
 
 
 def simulate(
-    size,
-    temperature,
-    n=1000,
-    defects=None,
-    seed=None,
+    size: Size,
+    temperature: float,
+    n: int = 1000,
+    defects: ArrayLike | None = None,
+    seed: int | None = None,
     *,
-    sector=None,
-    method="overrelaxation",
-    step=None,
-    burn_in=None,
-    thinning=None,
-    chains=None,
-    rotate=True,
-    workers=None,
-    progress=False,
-):
-    """Draw independent equilibrium samples."""
-    shape, seed = arguments.lattice_shape(size), arguments.chosen_seed(seed)
-    temperature = arguments.checked_temperature(temperature)
-    pattern = None if defects is None else checked_pattern(defects, shape)
-    rng = np.random.default_rng(seed)
-    starts = [np.zeros(shape)]
-    if pattern is not None:
-        starts = [continuum_state(branch_cuts(pattern, s)) for s in sectors(pattern, sector)]
-    count = min(chains or LANES, n)
-    ticks = to_ticks(np.stack(starts, -1)[..., rng.permutation(chains or LANES) % len(starts)])
-    block = Chains(ticks, temperature, Moves(pattern is not None, method, step), rng)
-    thinning = thinning or max(12, max(shape) // 2) * (1 if method != "metropolis" else 100)
-    block.advance(
-        max(20 * thinning, 2000 * (method == "metropolis")) if burn_in is None else burn_in
-    )
-    rounds = -(-n // count)
-    values = np.empty((count, rounds, *shape))
-    for i in range(rounds):
-        block.advance(thinning)
-        values[:, i] = block.angles(rotate)[:count]
+    sector: Sector | None = None,
+    method: Method = "overrelaxation",
+    step: float | None = None,
+    burn_in: int | None = None,
+    thinning: int | None = None,
+    chains: int | None = None,
+    rotate: bool = True,
+    workers: Workers = None,
+    progress: bool = False,
+) -> Spins:
+    """Draw equilibrated, effectively independent samples of the XY model on a torus.
+
+    A pilot run sets the burn-in and the thinning, and the samples are then checked for
+    correlation and for chains that disagree. Cold, crowded patterns are annealed, and tempered
+    if that is not enough.
+
+    Parameters
+    ----------
+    size : int or (H, W)
+    temperature : float
+        In units of J/k_B.
+    n : int
+    defects : (H, W) winding numbers, optional
+        Every sample has exactly these charges; zeros give the vortex-free ensemble. None is the
+        free model, in which vortices come and go.
+    seed : int, optional
+        One seed gives one result, for any ``workers``. The provenance records it.
+    sector : (wy, wx), optional
+        See `sectors`. Where several tie, each sample takes one of them at random.
+    method : "overrelaxation" or "metropolis"
+        The second is the paper's plain constrained Metropolis sampler.
+    step : float, optional
+        The largest turn that Metropolis proposes, in radians.
+    burn_in, thinning : int, optional
+        Sweeps before the first sample's, and from one sample to the next. Samples thinned by
+        hand are not checked. With both given, there is no pilot run or annealing either.
+    chains : int, optional
+        How many Markov chains share the samples. They are returned one after another.
+    rotate : bool
+        Turn each sample by a uniform angle. Without it, a chain's direction drifts slowly.
+    workers : int or dask.distributed.Client, optional
+    progress : bool
+
+    Raises
+    ------
+    InputError
+        If the defects have no state, or the chains cannot be brought to agree.
+
+    Examples
+    --------
+    >>> import xytopo as xt, xytopo_gan as xg
+    >>> defects = xg.vortex_pair(16, offset=(0, 3))
+    >>> spins = simulate(16, temperature=0.8, n=100, defects=defects, seed=0)
+    >>> spins, bool((xt.winding_numbers(spins) == defects).all())
+    (Spins(100 × 16×16, polar, torus), True)
+    """
+    shape, temperature = simulated_shape(size), checked_temperature(temperature)
+    n, seed = whole_number("n", n), chosen_seed(seed)
+    _check_options(method, step, burn_in, thinning, chains)
+    check_memory(n, shape)
+    if defects is None and sector is not None:
+        raise InputError("the free model keeps to no sector: give defects too, or leave it out")
+    pattern = np.zeros(shape, np.int8) if defects is None else checked_pattern(defects, shape)
+    windings = sectors(pattern, sector)
+
+    stream = np.random.SeedSequence(seed)
+    moves = Moves.suiting(shape, None if defects is None else pattern, method, step)
+    offers = []
+    for winding in windings:
+        start = continuum_state(branch_cuts(pattern, winding))
+        rng = np.random.default_rng(stream.spawn(1)[0])
+        pilot = Chains.starting_at(start[None], temperature, moves, rng)
+        offers.append(_plans(pilot, pattern, burn_in, thinning, progress))
+
+    for chosen in zip(*offers, strict=False):
+        drawing = Drawing(list(chosen), pattern, rotate, checked=thinning is None)
+        lengths = drawing.chain_lengths(n, chains)
+        if (values := drawing.draw(lengths, stream, workers, progress)) is not None:
+            break
+    else:
+        raise InputError(
+            f"the chains still disagree at T = {temperature:g}, so they are not in equilibrium: "
+            "raise the temperature, or set burn_in and thinning to take them unchecked"
+        )
+    provenance = {
+        "program": "xytopo-gan",
+        "version": __version__,
+        "method": method,
+        "seed": seed,
+        "sector": None if defects is None else [list(winding) for winding in windings],
+        "step": float(moves.reach(np.array(temperature))),
+        "thinning": max(plan.thinning for plan in chosen),
+        "tempered": any(isinstance(plan.chains, Ladder) for plan in chosen),
+        "checked": drawing.checked,
+    }
     return Spins(
-        values.reshape(-1, *shape)[:n],
+        values,
         temperature=np.full(n, temperature),
-        defects=None if pattern is None else np.broadcast_to(pattern, (n, *shape)),
-        chain=np.repeat(np.arange(count), rounds)[:n],
-        provenance={
-            "program": "xytopo-gan",
-            "version": __version__,
-            "method": method,
-            "seed": seed,
-        },
+        defects=None if defects is None else np.broadcast_to(pattern, values.shape),
+        chain=np.repeat(np.arange(len(lengths)), lengths),
+        provenance=provenance,
     )
+
+
+def _plans(
+    pilot: Chains, defects: np.ndarray, burn_in: int | None, thinning: int | None, progress: bool
+) -> Iterator[Plan]:
+    """The pilot's plans, with whatever was set by hand."""
+    if burn_in is not None and thinning is not None:
+        yield Plan(pilot, int(burn_in), int(thinning))
+        return
+    for plan in plans(pilot, defects, progress):
+        first = plan.burn_in if burn_in is None else int(burn_in)
+        yield Plan(plan.chains, first, int(thinning or plan.thinning))
+
+
+def _check_options(
+    method: str, step: float | None, burn_in: int | None, thinning: int | None, chains: int | None
+) -> None:
+    if method not in get_args(Method):
+        raise InputError(f"method must be 'overrelaxation' or 'metropolis', not {method!r}")
+    if step is not None and not (isinstance(step, Real) and 0 < float(step) <= np.pi):
+        raise InputError(f"step must be above 0 and at most π radians, not {step!r}")
+    counts = ("burn_in", burn_in, 0), ("thinning", thinning, 1), ("chains", chains, 1)
+    for name, value, least in counts:
+        if value is not None:
+            whole_number(name, value, least)

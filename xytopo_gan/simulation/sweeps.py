@@ -1,32 +1,34 @@
 """The fast sampler's kernels: many chains side by side, one in each lane of a vector register.
 
-Angles are int32 *ticks*, 2³² to a turn, in an (H, W, chains) array. The difference of two wraps
-by itself, so a bond is always in [−π, π), and no rounding error builds up. The loops over chains
+Angles are int32 *ticks*, 2³² to a turn, in a (sites, lanes) array. The difference of two wraps
+by itself, so a bond is always in [−π, π), and no rounding error builds up. The loops over lanes
 have no branch and call no library, so the compiler vectorizes them for whatever CPU it finds.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 from numpy import float32, int32, uint64
 
 from xytopo.jit import kernel
 
-inline = numba.njit(
-    error_model="numpy",
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-    forceinline=True,
-    fastmath={"contract"},
-)
+Array = np.ndarray
+
+# A loop vectorizes only once every call in it is inlined, which the compiler does not do unasked.
+_inlined = kernel(forceinline=True, fastmath={"contract"}, no_cpython_wrapper=True)
 
 TICK = 2 * np.pi / 2**32
 
 #: Metropolis proposals at each visit to a site. They share the local field, which is most of the
 #: work of one, and together come close to a heat bath.
 HITS = 3
+
+#: Chains that advance together: two registers of AVX-512, or four of AVX2.
+LANES = 32
+
+# The rows of the scratch array that describes a Metropolis move, in every lane.
+_ALONG, _ACROSS, _LOWEST, _HIGHEST, _TURN, _ENERGY = range(0, 6 * LANES, LANES)
 
 
 def _series(function: Callable[[np.ndarray], np.ndarray], limit: float, terms: int) -> tuple:
@@ -44,7 +46,7 @@ _ARCTANGENT = _series(lambda x: np.arctan(x) / x, 1, 8)
 _EXPONENTIAL = tuple(float32([1 / 720, 1 / 120, 1 / 24, 1 / 6, 1 / 2, 1, 1]))
 
 
-@inline
+@_inlined
 def _polynomial(coefficients: tuple, x: Any) -> Any:
     total = coefficients[0]
     for power in range(1, len(coefficients)):
@@ -52,18 +54,18 @@ def _polynomial(coefficients: tuple, x: Any) -> Any:
     return total
 
 
-@inline
+@_inlined
 def _sin(x: Any) -> Any:
     return x * _polynomial(_SINE, x * x)
 
 
-@inline
+@_inlined
 def _versin(x: Any) -> Any:
     """1 − cos x, which keeps its precision for the small angles of a cold lattice."""
     return x * x * _polynomial(_VERSINE, x * x)
 
 
-@inline
+@_inlined
 def _slope_angle(y: Any, x: Any) -> Any:
     """arctan(y / x)."""
     ratio = min(abs(x), abs(y)) / max(abs(x), abs(y))
@@ -72,7 +74,7 @@ def _slope_angle(y: Any, x: Any) -> Any:
     return -angle if x * y < float32(0) else angle
 
 
-@inline
+@_inlined
 def _exp(x: Any) -> Any:
     """exp(x) for x ≥ 0, as the sixteenth power of a Taylor series."""
     power = _polynomial(_EXPONENTIAL, x * float32(1 / 16))
@@ -81,22 +83,29 @@ def _exp(x: Any) -> Any:
     return power
 
 
-@inline
+@_inlined
 def _radians(ticks: Any) -> Any:
     return float32(int32(ticks)) * float32(TICK)
 
 
-@inline
+@_inlined
 def _folded(angle: Any) -> Any:
     return angle - float32(2 * np.pi) * np.rint(angle * float32(0.5 / np.pi))
 
 
-@inline
+@_inlined
 def _ticks(radians: Any) -> Any:
-    return int32(radians * float32(1 / TICK))
+    """Radians in [−π, π] as ticks. Going by half keeps π itself from overflowing."""
+    return 2 * int32(radians * float32(0.5 / TICK))
 
 
-@inline
+@_inlined
+def _signed(bits: Any) -> Any:
+    """A random int32 as a uniform number in [−1, 1], never 0."""
+    return (float32(bits) + float32(0.5)) * float32(2**-31)
+
+
+@_inlined
 def _fill_randomly(words: np.ndarray, counter: Any) -> Any:
     """SplitMix64 (Steele, Lea and Flood 2014). It hashes a counter, so it vectorizes too."""
     for i in range(len(words)):
@@ -107,75 +116,107 @@ def _fill_randomly(words: np.ndarray, counter: Any) -> Any:
     return counter
 
 
-@inline
-def _surroundings(ticks: np.ndarray, site: Any, around: Any, chain: Any, wall: Any) -> tuple:
-    """The local field along and across a spin, and how far the spin may turn either way.
-
-    The charges and the sector stay the same as long as no bond passes the wall at ±π.
-    """
-    own = ticks[site, chain]
-    a = _radians(ticks[around[0], chain] - own)
-    b = _radians(ticks[around[1], chain] - own)
-    c = _radians(ticks[around[2], chain] - own)
-    d = _radians(ticks[around[3], chain] - own)
-    along = float32(4) - (_versin(a) + _versin(b) + _versin(c) + _versin(d))
-    across = _sin(a) + _sin(b) + _sin(c) + _sin(d)
-    return along, across, max(a, b, c, d) - wall, min(a, b, c, d) + wall
+@_inlined
+def _bond(ticks: Array, inside: Any, outside: Any, coupling: Any, lane: Any) -> tuple:
+    """A bond's angle, and its share of the local field along and across the spin inside."""
+    bond = _radians(ticks[outside, lane] - ticks[inside, lane])
+    return bond, coupling * (float32(1) - _versin(bond)), coupling * _sin(bond)
 
 
-@inline
-def _reflect(ticks: np.ndarray, site: Any, around: Any, wall: Any) -> None:
-    """Over-relaxation: mirror a spin in its local field, which costs no energy."""
-    for chain in range(ticks.shape[1]):
-        along, across, lowest, highest = _surroundings(ticks, site, around, chain, wall)
-        half = _slope_angle(across, along)
-        allowed = (lowest < half + half) & (half + half < highest)
-        ticks[site, chain] += 2 * _ticks(half if allowed else float32(0))
+@_inlined
+def _reflection_pass(ticks: Array, rim: Array, couplings: Array, wall: float32) -> None:
+    """Over-relaxation: mirror each spin in its local field, which costs no energy."""
+    for row in range(0, 4 * len(ticks), 4):
+        site = rim[row, 0]
+        others = rim[row, 1], rim[row + 1, 1], rim[row + 2, 1], rim[row + 3, 1]
+        j = couplings[row], couplings[row + 1], couplings[row + 2], couplings[row + 3]
+        for lane in range(LANES):
+            a, along_a, across_a = _bond(ticks, site, others[0], j[0], lane)
+            b, along_b, across_b = _bond(ticks, site, others[1], j[1], lane)
+            c, along_c, across_c = _bond(ticks, site, others[2], j[2], lane)
+            d, along_d, across_d = _bond(ticks, site, others[3], j[3], lane)
+            along = along_a + along_b + along_c + along_d
+            across = across_a + across_b + across_c + across_d
+            turn = float32(2) * _slope_angle(across, along)
+            allowed = (max(a, b, c, d) - wall < turn) & (turn < min(a, b, c, d) + wall)
+            ticks[site, lane] += _ticks(turn if allowed else float32(0))
 
 
-@inline
-def _heat(
-    ticks: np.ndarray,
-    site: Any,
-    around: Any,
-    wall: Any,
-    beta: np.ndarray,
-    step: np.ndarray,
-    noise: np.ndarray,
-) -> None:
-    """Metropolis: propose turns of up to ±step. Half a random word proposes, half decides."""
-    for chain in range(ticks.shape[1]):
-        along, across, lowest, highest = _surroundings(ticks, site, around, chain, wall)
-        turn, energy = float32(0), float32(0)
-        for hit in range(HITS):
-            trial = turn + step[chain] * float32(noise[2 * hit, chain]) * float32(2**-31)
-            uniform = abs(float32(noise[2 * hit + 1, chain]) + float32(0.5)) * float32(2**-31)
-            folded = _folded(trial)
-            trial_energy = along * _versin(folded) - across * _sin(folded)
-            cost = max(beta[chain] * (trial_energy - energy), float32(0))
-            accept = (uniform * _exp(cost) < float32(1)) & (lowest < trial) & (trial < highest)
-            turn, energy = (trial, trial_energy) if accept else (turn, energy)
-        ticks[site, chain] += 2 * _ticks(_folded(turn) * float32(0.5))
+@_inlined
+def _begin(move: Array) -> None:
+    for lane in range(LANES):
+        move[_ALONG + lane] = move[_ACROSS + lane] = move[_TURN + lane] = move[_ENERGY + lane] = 0
+        move[_LOWEST + lane], move[_HIGHEST + lane] = -np.inf, np.inf
+
+
+@_inlined
+def _feel(move: Array, ticks: Array, inside: Any, outside: Any, coupling: Any, wall: Any) -> None:
+    """Add a bond to a group's local field, and to the limits on how far the group may turn."""
+    for lane in range(LANES):
+        bond, along, across = _bond(ticks, inside, outside, coupling, lane)
+        move[_ALONG + lane] += along
+        move[_ACROSS + lane] += across
+        move[_LOWEST + lane] = max(move[_LOWEST + lane], bond - wall)
+        move[_HIGHEST + lane] = min(move[_HIGHEST + lane], bond + wall)
+
+
+@_inlined
+def _propose(move: Array, beta: Array, reach: Array, scale: float32, noise: Array) -> None:
+    """Metropolis: try to turn the group further, by up to ±reach·scale."""
+    for lane in range(LANES):
+        turn, energy = move[_TURN + lane], move[_ENERGY + lane]
+        trial = turn + reach[lane] * scale * _signed(noise[lane])
+        folded = _folded(trial)
+        trial_energy = move[_ALONG + lane] * _versin(folded) - move[_ACROSS + lane] * _sin(folded)
+        cost = max(beta[lane] * (trial_energy - energy), float32(0))
+        accept = abs(_signed(noise[LANES + lane])) * _exp(cost) < float32(1)
+        accept &= (move[_LOWEST + lane] < trial) & (trial < move[_HIGHEST + lane])
+        move[_TURN + lane] = trial if accept else turn
+        move[_ENERGY + lane] = trial_energy if accept else energy
+
+
+@_inlined
+def _finish(move: Array, ticks: Array, site: Any) -> None:
+    for lane in range(LANES):
+        ticks[site, lane] += _ticks(_folded(move[_TURN + lane]))
 
 
 @kernel(fastmath={"contract"})
 def mixed_sweeps(
-    ticks: np.ndarray,
-    visits: np.ndarray,
-    wall: Any,
-    beta: np.ndarray,
-    step: np.ndarray,
-    reflections: np.ndarray,
-    seed: Any,
+    ticks: Array,
+    groups: tuple[Array, Array, Array, Array],
+    couplings: Array,
+    wall: float32,
+    beta: Array,
+    reach: Array,
+    reflections: Array,
+    counter: uint64,
 ) -> None:
-    noise = np.empty((2 * HITS, ticks.shape[1]), int32)
-    words = noise.reshape(-1).view(uint64)
+    """For each entry of ``reflections``, make a Metropolis pass and that many reflection passes.
+
+    Parameters
+    ----------
+    ticks : (N, LANES) int32, changed in place
+    groups : the tables of `Groups`
+    couplings : float32, J for each row of the rim
+    wall : no move takes a bond past ±wall, so charges and sector stay. Infinite for free chains
+    beta, reach : (LANES,) float32, 1/T and the largest turn proposed to a lone spin
+    counter : where the random stream starts
+    """
+    members, member_starts, rim, rim_starts = groups
+    move, noise = np.empty(6 * LANES, float32), np.empty(2 * LANES, int32)
+    words = noise.view(uint64)
     for count in reflections:
-        for i in range(len(visits)):
-            seed = _fill_randomly(words, seed)
-            around = visits[i, 1], visits[i, 2], visits[i, 3], visits[i, 4]
-            _heat(ticks, visits[i, 0], around, wall, beta, step, noise)
+        for group in range(len(rim_starts) - 1):
+            _begin(move)
+            stiffness = float32(0)
+            for row in range(rim_starts[group], rim_starts[group + 1]):
+                stiffness += couplings[row]
+                _feel(move, ticks, rim[row, 0], rim[row, 1], couplings[row], wall)
+            for _ in range(HITS):
+                counter = _fill_randomly(words, counter)
+                _propose(move, beta, reach, float32(2) / np.sqrt(stiffness), noise)
+            for member in range(member_starts[group], member_starts[group + 1]):
+                _finish(move, ticks, members[member])
         for _ in range(count):
-            for i in range(len(visits)):
-                around = visits[i, 1], visits[i, 2], visits[i, 3], visits[i, 4]
-                _reflect(ticks, visits[i, 0], around, wall)
+            _reflection_pass(ticks, rim, couplings, wall)
