@@ -26,15 +26,17 @@ def classify_patterns(ensembles: tuple[Spins, ...]) -> tuple[list[PatternClass],
     if not len(patterns):
         return [PatternClass()], index + 1
     spins = ensembles[0]
-    invariants = np.concatenate(
-        [_invariants(patterns[part], spins) for part in chunks(len(patterns), spins.n_sites)]
-    )
+    parts = chunks(len(patterns), spins.n_sites)
+    invariants = np.concatenate([_invariants(patterns[part], spins) for part in parts])
     distinct, first, kind = np.unique(invariants, axis=0, return_index=True, return_inverse=True)
+    # Charge conjugation can change the pair distance, so a class has that of its first pattern.
+    counts, distances = distinct[:, 0], pattern_distance(patterns[first], spins.periodic).round(9)
+    order = np.lexsort([distances, counts])
     classes = [
-        PatternClass(int(count), float(distance), _offset(patterns[i], spins))
-        for (count, distance, _), i in zip(distinct, first, strict=True)
+        PatternClass(int(counts[i]), float(distances[i]), _offset(patterns[first[i]], spins))
+        for i in order
     ]
-    return [PatternClass(), *classes], np.where(index < 0, 0, kind[index] + 1)
+    return [PatternClass(), *classes], np.where(index < 0, 0, np.argsort(order)[kind[index]] + 1)
 
 
 def _distinct_patterns(ensembles: tuple[Spins, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -54,13 +56,13 @@ def _distinct_patterns(ensembles: tuple[Spins, ...]) -> tuple[np.ndarray, np.nda
 
 
 def _invariants(patterns: np.ndarray, spins: Spins) -> np.ndarray:
-    """(m, 3): defect count, pair distance and a fingerprint that no symmetry changes.
+    """(m, 2): the defect count, and a fingerprint that no symmetry changes.
 
     The fingerprint is the largest overlap, of either sign, between a fixed field of random
     integers and any translated, turned or mirrored copy of the pattern.
     """
     shape = patterns.shape[1:]
-    template = np.random.default_rng(0).integers(-(2**34), 2**34, shape).astype(float)
+    template = np.random.default_rng(0).integers(-(2**38), 2**38, shape).astype(float)
     shifts = [axis - 2 for axis in (0, 1) if spins.periodic[axis] and spins.valid is None]
     fixed = tuple(axis for axis in (-2, -1) if axis not in shifts)
     spectra = np.fft.fftn(patterns.astype(float), axes=shifts)
@@ -69,8 +71,7 @@ def _invariants(patterns: np.ndarray, spins: Spins) -> np.ndarray:
         product = spectra * np.fft.fftn(symmetry(template), axes=shifts).conj()
         overlaps = np.fft.ifftn(product.sum(axis=fixed, keepdims=True), axes=shifts).real
         fingerprint = np.maximum(fingerprint, np.abs(overlaps).max(axis=(1, 2)))
-    distance = pattern_distance(patterns, spins.periodic).round(9)
-    return np.column_stack([np.count_nonzero(patterns, axis=(1, 2)), distance, fingerprint.round()])
+    return np.column_stack([np.count_nonzero(patterns, axis=(1, 2)), fingerprint.round()])
 
 
 def _point_group(spins: Spins) -> list[Callable[[np.ndarray], np.ndarray]]:
