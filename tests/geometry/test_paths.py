@@ -1,5 +1,7 @@
 """Both ways to the diameters and radii, on lattices large enough for every short cut."""
 
+import threading
+
 import igraph
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import xytopo as xt
-from xytopo.geometry import distance_table, landmarks, searches
+from xytopo.geometry import bounds, distance_table, landmarks, searches
 from xytopo.geometry.levels import sort_links
 
 
@@ -79,3 +81,26 @@ def test_a_loop_at_the_end_of_a_long_path_does_not_overflow_a_byte():
     levels[0, 0, 0, 1] = 1
     edges = sort_links(levels, 2)
     assert_array_equal(distance_table.summed_extents(edges), igraph_sums(edges))
+
+
+def test_a_failure_stops_the_searches_on_other_threads(monkeypatch):
+    angles = np.zeros((2, 30, 30))
+    angles[1] = np.random.default_rng(0).normal(size=(30, 30))
+    busy, left, threads, calls = threading.Event(), threading.Event(), [], []
+
+    def advance(graph, ends, present, sums, level, n_open, rounds):
+        if present[0]:  # the constant field, once the other sample is under way
+            busy.wait(10)
+            raise KeyboardInterrupt
+        threads.append(threading.current_thread())
+        busy.set()
+        left.wait(10)
+        calls.append(level)
+        return level + 1, 0
+
+    monkeypatch.setattr(bounds, "advance", advance)
+    with pytest.raises(KeyboardInterrupt):
+        xt.descriptors(xt.Spins(np.tile(angles, (1, 3, 3))), workers=2)
+    left.set()
+    threads[0].join(10)
+    assert calls == [0]

@@ -104,12 +104,12 @@ def _add_edges(graph: Graph, ends: np.ndarray, start: int, stop: int) -> int:
         else:
             graph.open_clusters[n_open] = number
             n_open += 1
-            used += size
+            used += int(size)
     return n_open
 
 
 @step
-def _merge(graph: Graph, size: int, start: int) -> tuple[int, bool]:
+def _merge(graph: Graph, size: np.int64, start: int) -> tuple[int, bool]:
     """Make one undecided cluster of the sites just found. Its number, and whether it is a tree."""
     sites, clusters = graph.sites, graph.clusters
     largest, edge_ends = sites[graph.queue[0]].cluster, 0
@@ -163,7 +163,7 @@ def _flood_pays(cluster: Cluster, n_sites: int) -> bool:
 
 
 @kernel
-def search(graph: Graph, source: int, reach: int) -> int:
+def search(graph: Graph, source: int, reach: int) -> np.int64:
     """Breadth first, up to a distance, without branches to mispredict. How many sites it found."""
     queue, distance = graph.queue, graph.distance
     queue[0], distance[source] = source, 0
@@ -181,7 +181,7 @@ def search(graph: Graph, source: int, reach: int) -> int:
 
 
 @step
-def _tighten(graph: Graph, cluster: Cluster, eccentricity: int, found: int) -> None:
+def _tighten(graph: Graph, cluster: Cluster, eccentricity: int, found: np.int64) -> None:
     """Draw the bounds from the last search, and clear its distances."""
     cluster.diameter = max(cluster.diameter, eccentricity)
     cluster.radius = min(cluster.radius, eccentricity)
@@ -258,12 +258,12 @@ def _flood(graph: Graph, sources: np.ndarray) -> np.ndarray:
 @step
 def _spread(
     doors: np.ndarray,
-    stride: int,
+    stride: np.uint64,
     reached: np.ndarray,
     result: np.ndarray,
     last_change: np.ndarray,
-    distance: int,
-) -> int:
+    distance: np.int32,
+) -> np.uint64:
     """One step on the whole lattice, which vectorises. The bits of the searches that grew."""
     one = np.uint64(1)
     growing = none = np.uint64(0)

@@ -33,7 +33,10 @@ def _count_merges(
 
 @step
 def _root(parent: np.ndarray, node: int) -> int:
-    while parent[node] != node:
-        parent[node] = parent[parent[node]]
-        node = parent[node]
-    return node
+    # Two steps up without asking nearly always reach the root, so the loop is well predicted.
+    root = parent[parent[node]]
+    while parent[root] != root:
+        parent[root] = parent[parent[root]]
+        root = parent[root]
+    parent[node] = root
+    return root

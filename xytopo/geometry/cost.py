@@ -6,7 +6,7 @@ from xytopo.geometry.measures import TABLE_SITES
 def path_seconds(shape: tuple[int, int], n_thresholds: int = 128) -> float:
     """About how long the ``diameter`` and ``radius`` curves of one configuration take on one core.
 
-    The constants are fitted to hot configurations on a torus, the slowest kind.
+    The constants are fitted to hot and critical tori up to 512 × 512, the slowest kinds.
 
     >>> path_seconds((16, 16)) < 0.001 < path_seconds((64, 64)) < 1 < path_seconds((512, 512))
     True
@@ -14,4 +14,4 @@ def path_seconds(shape: tuple[int, int], n_thresholds: int = 128) -> float:
     n_sites = shape[0] * shape[1]
     if n_sites <= TABLE_SITES:
         return 2e-4 * (n_sites / 256) ** 2.5 + 2e-5
-    return 3e-8 * n_sites * min(n_thresholds, 2 * n_sites) + 1e-11 * n_sites**2.5
+    return 3e-8 * n_sites * min(n_thresholds, 2 * n_sites) + 8.4e-9 * n_sites**1.75

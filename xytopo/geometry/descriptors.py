@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from xytopo.errors import InputError
 from xytopo.geometry.curves import NAMES, PATH_NAMES, Curves
 from xytopo.geometry.measures import Measures
+from xytopo.geometry.searches import Stop
 from xytopo.io.arrays import SpinsLike, as_spins
 from xytopo.parallel import Workers, chunks, run
 from xytopo.progress import progress_bar
@@ -66,29 +67,17 @@ def descriptors(
     source = spins if isinstance(spins, Filtration) else as_spins(spins)
     grid = threshold_grid(thresholds, source.max_distance)
     names = _checked_names(names)
-    measure = partial(
-        _measure,
-        thresholds=grid,
-        names=names,
-        plaquette=plaquette,
-        isolated_vertices=isolated_vertices,
-    )
     n_sites = source.shape[0] * source.shape[1]
     # The work on shortest paths grows about as the square of the sites.
     work = n_sites * (1 + n_sites // 256) if set(names) & set(PATH_NAMES) else n_sites
     parts = chunks(len(source), max(work, len(grid)))
+    stop = Stop()
+    measure = partial(_measure, grid, names, plaquette, isolated_vertices, stop)
     results = run(measure, split(source, parts), workers)
-    if len(parts) == 1:
-        return Curves(grid, next(results))
-    values: dict[str, np.ndarray] = {}
-    with progress_bar(len(source), "curves", progress) as bar:
-        for part, result in zip(parts, results, strict=True):
-            for name, curve in result.items():
-                if name not in values:
-                    values[name] = np.empty((len(source), len(grid)), curve.dtype)
-                values[name][part] = curve
-            bar.update(part.stop - part.start)
-    return Curves(grid, values)
+    try:
+        return Curves(grid, next(results) if len(parts) == 1 else _joined(parts, results, progress))
+    finally:
+        stop.requested = True
 
 
 def threshold_grid(thresholds: int | ArrayLike | None, max_distance: float) -> np.ndarray:
@@ -124,16 +113,33 @@ def _checked_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
 
 
 def _measure(
-    source: Spins | Filtration,
     thresholds: np.ndarray,
     names: tuple[str, ...],
     plaquette: PlaquetteRule,
     isolated_vertices: bool,
+    stop: Stop,
+    source: Spins | Filtration,
 ) -> dict[str, np.ndarray]:
     cells = filter_chunk(source, plaquette)
     rising, place = np.unique(thresholds.clip(0, cells.max_distance), return_inverse=True)
-    measures = Measures(cells, rising, isolated_vertices)
+    measures = Measures(cells, rising, isolated_vertices, stop)
     if np.array_equal(rising, thresholds):
         return {name: getattr(measures, name) for name in names}
     # Below 0 not even the vertices are present.
     return {name: np.where(thresholds < 0, 0, getattr(measures, name)[:, place]) for name in names}
+
+
+def _joined(
+    parts: list[slice], results: Iterable[dict[str, np.ndarray]], progress: bool
+) -> dict[str, np.ndarray]:
+    """Copy each part into place as it arrives, so that the curves are never held twice."""
+    n = parts[-1].stop
+    whole: dict[str, np.ndarray] = {}
+    with progress_bar(n, "curves", progress) as bar:
+        for part, result in zip(parts, results, strict=True):
+            for name, curve in result.items():
+                if name not in whole:
+                    whole[name] = np.empty((n, curve.shape[1]), curve.dtype)
+                whole[name][part] = curve
+            bar.update(part.stop - part.start)
+    return whole

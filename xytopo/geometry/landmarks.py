@@ -91,4 +91,4 @@ def _route(a: np.ndarray, b: np.ndarray) -> int:
     shortest = np.uint16(a[0] + b[0])
     for landmark in range(_LANDMARKS):
         shortest = min(shortest, np.uint16(a[landmark] + b[landmark]))
-    return shortest
+    return int(shortest)

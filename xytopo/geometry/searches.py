@@ -1,5 +1,8 @@
 """Diameters and radii on large lattices, in memory proportional to the number of sites."""
 
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+
 import numpy as np
 
 from xytopo.geometry import bounds, landmarks
@@ -10,7 +13,16 @@ from xytopo.geometry.levels import Links
 _SITES_PER_CALL = 2**18
 
 
-def summed_extents(edges: Links, periodic: tuple[bool, bool]) -> np.ndarray:
+@dataclass
+class Stop:
+    """Ctrl-C reaches the main thread only, which tells the others through this. It pickles."""
+
+    requested: bool = False
+
+
+def summed_extents(
+    edges: Links, periodic: tuple[bool, bool], stop: Stop | None = None
+) -> np.ndarray:
     """(2, n, thresholds): the diameters and the radii, each summed over the clusters."""
     n, n_thresholds = edges.present.shape
     rounds = max(1, _SITES_PER_CALL // (edges.shape[0] * edges.shape[1]))
@@ -19,6 +31,8 @@ def summed_extents(edges: Links, periodic: tuple[bool, bool]) -> np.ndarray:
         graph = graph_without_edges(edges.shape, periodic)
         level = n_open = 0
         while level < n_thresholds:
+            if stop and stop.requested:
+                raise CancelledError
             level, n_open = bounds.advance(graph, ends, present, curves, level, n_open, rounds)
             if bounds.needs_landmarks(graph, n_open):
                 landmarks.tighten(graph)
