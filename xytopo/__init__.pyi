@@ -1,3 +1,4 @@
+from . import estimators as estimators
 from .comparison.analyze import analyze as analyze
 from .comparison.compare import compare as compare
 from .comparison.results import Analysis as Analysis
@@ -24,5 +25,9 @@ from .topology.filtration import filtration as filtration
 from .topology.images import Images as Images
 from .topology.images import mean_image as mean_image
 from .topology.images import persistence_images as persistence_images
+from .topology.interop import bottleneck_distance as bottleneck_distance
+from .topology.interop import to_gudhi as to_gudhi
+from .topology.interop import to_networkx as to_networkx
+from .topology.interop import wasserstein_distance as wasserstein_distance
 from .topology.persistence import persistence as persistence
 from .version import __version__ as __version__

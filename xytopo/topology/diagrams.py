@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xytopo.errors import InputError
 from xytopo.topology.bars import Bars
@@ -155,6 +156,16 @@ class Diagram:
     def _cells(self, dim: int) -> np.ndarray:
         bars = self.ensemble.of_dimension(dim)
         return bars.cells[bars.rows(self.sample, self.sample + 1)]
+
+
+def plain_bars(values: ArrayLike) -> np.ndarray:
+    """Check (m, 2) births and deaths that come from elsewhere."""
+    bars = np.asarray(values)
+    if bars.shape[1:] != (2,) or bars.dtype.kind not in "iuf":
+        raise InputError("expected a diagram, or an (m, 2) array of births and deaths")
+    if not np.all(np.isfinite(bars[:, 0]) & (bars[:, 0] <= bars[:, 1])):
+        raise InputError("each bar must be a finite birth and then a death that is no earlier")
+    return np.ascontiguousarray(bars, dtype=np.float64)
 
 
 def longest_lifetime(bars: np.ndarray) -> float:

@@ -111,6 +111,11 @@ def filtration(
     return whole
 
 
+def as_source(spins: SpinsLike | Filtration) -> Spins | Filtration:
+    """Read spins, and let a Filtration pass."""
+    return spins if isinstance(spins, Filtration) else as_spins(spins)
+
+
 def split(source: Spins | Filtration, parts: list[slice]) -> list[Spins | Filtration]:
     """Views of the parts of an ensemble, to hand to workers."""
     return [source] if len(parts) == 1 else [source[part] for part in parts]
@@ -157,15 +162,15 @@ def _remove_absent_cells(cells: Filtration) -> None:
 def _distance(a: float, b: float, limit: float) -> float:
     """The unsigned angle between two spins that repeat after twice ``limit``."""
     turns = np.rint((a - b) * (0.5 / limit))
-    return abs(a - b - turns * (2 * limit))
+    distance = abs(a - b - turns * (2 * limit))
+    return distance if distance < limit else limit  # against rounding, and overflow
 
 
 @step
 def _settle(distance: float, limit: float) -> float:
-    """Undo rounding errors at the ticks of a clock and at the limit. This keeps the order."""
+    """Undo rounding errors at the ticks of a clock. This keeps the order of distances."""
     tick = np.rint(distance * (_TICKS / limit)) / _TICKS * limit
-    distance = tick if abs(distance - tick) < _ROUNDING_ERROR else distance
-    return distance if distance < limit else limit
+    return tick if abs(distance - tick) < _ROUNDING_ERROR else distance
 
 
 @step

@@ -1,105 +1,173 @@
-"""Sums of weighted Gaussians, integrated over pixels (Eqs. 11 and 12)."""
+"""Sums of weighted Gaussians, integrated over pixels (Eqs. 11 and 12).
+
+A Gaussian is the product of two profiles, one along the births and one along the lifetimes. A
+profile's shape depends only on how far its centre lies from the nearest border between pixels, so
+it is read from a table. Within the kernel, lengths are in pixels.
+"""
 
 import math
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
-from numpy import uint32
+from numpy import uint64
 
 from xytopo.jit import kernel, step
 
 #: Standard deviations beyond which a Gaussian's mass, 6e-16, is lost in rounding.
 _REACH = 8
-#: Entries of the table of Φ for each standard deviation. With six terms it is good to 1e-15.
+#: Entries of the table for each standard deviation. Six Taylor terms are then good to 1e-15.
 _STEPS = 64
-#: Rows are painted in whole runs of this many pixels, to fill the vector registers.
+#: Loops run over multiples of this many pixels, which fill a vector register.
 _LANES = 8
+#: Gaussians that are painted in one pass over the image.
+_BATCH = 8
 
 
 def paint(
     bars: np.ndarray, offsets: np.ndarray, *, size: int, pixel: float, sigma: float, tau_ref: float
 ) -> np.ndarray:
     """(n, size, size) images, the i-th from the rows ``offsets[i]`` up to ``offsets[i + 1]``."""
-    images = np.empty((len(offsets) - 1, size, size))
-    _paint(bars, offsets, pixel, sigma, tau_ref, _normal_table(), images)
+    n, padded = len(offsets) - 1, (size // _LANES + 2) * _LANES
+    bars = _roughly_by_birth(bars, offsets, size * pixel)
+    scratch = _aligned_zeros(2 * _BATCH + size, padded)
+    by_birth, by_lifetime, canvas = (
+        scratch[:_BATCH],
+        scratch[_BATCH : 2 * _BATCH],
+        scratch[2 * _BATCH :],
+    )
+    table, spacing = _profile_table(sigma / pixel), sigma / pixel / _STEPS
+    images = np.empty((n, size, size))
+    _paint(bars, offsets, pixel, tau_ref, table, spacing, by_birth, by_lifetime, canvas, images)
     return images
 
 
-@cache
-def _normal_table() -> np.ndarray:
-    """Taylor coefficients of the normal distribution Φ. It is ten times faster than ``erf``."""
-    z = np.arange(-_REACH * _STEPS, _REACH * _STEPS + 1) / _STEPS
+def _roughly_by_birth(bars: np.ndarray, offsets: np.ndarray, side: float) -> np.ndarray:
+    """Sort each sample's bars into 64 bins, so that the Gaussians of a batch overlap."""
+    n_bins = 64 * (len(offsets) - 1)
+    bins = np.repeat(np.arange(0, n_bins, 64), np.diff(offsets))
+    bins += (bars[:, 0] * (63 / side)).clip(0, 63).astype(int)
+    order = np.argsort(bins.astype(np.min_scalar_type(n_bins)), kind="stable")  # a radix sort
+    return bars.take(order, axis=0)
+
+
+def _aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    """Rows that start at a cache line. A vector that straddles two takes twice as long."""
+    zeros = np.zeros(rows * columns + _LANES)
+    start = -zeros.ctypes.data // zeros.itemsize % _LANES
+    return zeros[start : start + rows * columns].reshape(rows, columns)
+
+
+@lru_cache(maxsize=16)
+def _profile_table(sigma: float) -> np.ndarray:
+    """(centres, 6, pixels) Taylor terms of the mass in each pixel around a border.
+
+    The centres lie σ / `_STEPS` apart, as far as half a pixel or `_REACH` σ to either side.
+    """
+    steps, radius = math.ceil(min(0.5 / sigma, _REACH) * _STEPS), math.ceil(_REACH * sigma + 0.5)
+    centres = np.arange(-steps, steps + 1) / _STEPS
+    z = (np.arange(-radius, radius + 1) / sigma - centres[:, np.newaxis]).clip(-40, 40)
     density = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
-    hermite = [1, -z, z**2 - 1, 3 * z - z**3, z**4 - 6 * z**2 + 3]
-    terms = [h * density / math.factorial(k) / _STEPS**k for k, h in enumerate(hermite, start=1)]
-    return np.column_stack([[math.erfc(-x / math.sqrt(2)) / 2 for x in z], *terms])
+    hermite = [1, z, z**2 - 1, z**3 - 3 * z, z**4 - 6 * z**2 + 3]
+    terms = [-h * density / math.factorial(k) / _STEPS**k for k, h in enumerate(hermite, start=1)]
+    normal = np.vectorize(math.erfc)(-z / math.sqrt(2)) / 2
+    masses = np.diff(np.stack([normal, *terms], axis=1))
+    return np.pad(masses, [(0, 0), (0, 0), (0, _LANES)])
 
 
-@step
-def _clip(value: float, top: float) -> float:
-    value = value if value > 0.0 else 0.0
-    return value if value < top else top
-
-
-@step
-def _add_profile(
-    centre: float, weight: float, pixel: float, sigma: float, table: np.ndarray, masses: np.ndarray
-) -> tuple[int, int]:
-    """Add a Gaussian's mass in each pixel of one axis, and return the pixels that it reaches."""
-    start = int(_clip((centre - _REACH * sigma) / pixel, float(len(masses))))
-    stop = int(_clip((centre + _REACH * sigma) / pixel + 1, float(len(masses))))
-    below = 0.0
-    for border in range(start, stop + 1):
-        z = (border * pixel - centre) * (_STEPS / sigma)
-        place = _clip(z + _REACH * _STEPS, 2.0 * _REACH * _STEPS)
-        k = uint32(place + 0.5)
-        t = place - k
-        cdf = table[k, 3] + t * (table[k, 4] + t * table[k, 5])
-        cdf = table[k, 0] + t * (table[k, 1] + t * (table[k, 2] + t * cdf))
-        if border > start:
-            masses[uint32(border - 1)] += weight * abs(cdf - below)
-        below = cdf
-    return start, stop
-
-
-@kernel
+@kernel(fastmath={"contract"})
 def _paint(
     bars: np.ndarray,
     offsets: np.ndarray,
     pixel: float,
-    sigma: float,
     tau_ref: float,
     table: np.ndarray,
+    spacing: float,
+    by_birth: np.ndarray,
+    by_lifetime: np.ndarray,
+    canvas: np.ndarray,
     images: np.ndarray,
 ) -> None:
-    """A Gaussian is the product of a profile along the births and one along the lifetimes."""
     n, size, _ = images.shape
-    padded = (size + _LANES - 1) // _LANES * _LANES
-    canvas = np.zeros((size, padded))
-    by_birth, by_lifetime = np.zeros(size), np.zeros(padded)
     for i in range(n):
-        left, right = padded, 0
-        for bar in range(offsets[i], offsets[i + 1]):
-            birth, lifetime = bars[bar, 0], bars[bar, 1] - bars[bar, 0]
-            if lifetime < np.inf:
-                weight = _clip(lifetime / tau_ref, 1.0)
-                start, stop = _add_profile(lifetime, weight, pixel, sigma, table, by_lifetime)
-                left, right = (start if start < left else left), (stop if stop > right else right)
-            # Bars born together, such as all of H0, share one product.
-            if bar + 1 < offsets[i + 1] and bars[bar + 1, 0] == birth:
-                continue
-            first = left // _LANES * _LANES
-            count = (right - first + _LANES - 1) // _LANES * _LANES
-            start, stop = _add_profile(birth, 1.0, pixel, sigma, table, by_birth)
-            for row in range(start, stop):
-                mass, by_birth[uint32(row)] = by_birth[uint32(row)], 0.0
-                for k in range(count):
-                    canvas[uint32(row), np.uint64(first + k)] += (
-                        mass * by_lifetime[np.uint64(first + k)]
-                    )
-            for k in range(count):
-                by_lifetime[np.uint64(first + k)] = 0.0
-            left, right = padded, 0
+        bar, end = offsets[i], offsets[i + 1]
+        while bar < end:
+            bottom, top, left, right = size, 0, size, 0
+            for slot in range(_BATCH):
+                if bar == end:
+                    break
+                birth = bars[bar, 0]
+                start, stop = _add_profile(birth / pixel, 1.0, table, spacing, size, by_birth, slot)
+                bottom, top = min(bottom, start), max(top, stop)
+                # Bars that are born together, such as all of H0, share a slot.
+                while bar < end and bars[bar, 0] == birth:
+                    lifetime = bars[bar, 1] - birth
+                    bar += 1
+                    if lifetime < np.inf:
+                        weight = _clip(lifetime / tau_ref, 0.0, 1.0)
+                        start, stop = _add_profile(
+                            lifetime / pixel, weight, table, spacing, size, by_lifetime, slot
+                        )
+                        left, right = min(left, start), max(right, stop)
+            _add_products(by_birth, by_lifetime, bottom, top, left, right, canvas)
         for row in range(size):
             for k in range(size):
                 images[i, row, k], canvas[row, k] = canvas[row, k], 0.0
+
+
+@step
+def _clip(value: float, lowest: float, highest: float) -> float:
+    value = value if value > lowest else lowest
+    return value if value < highest else highest
+
+
+@step
+def _add_profile(
+    centre: float,
+    weight: float,
+    table: np.ndarray,
+    spacing: float,
+    size: int,
+    profiles: np.ndarray,
+    slot: int,
+) -> tuple[int, int]:
+    """Add a Gaussian's mass in each pixel of one axis, and return the pixels that it reaches."""
+    steps, radius = len(table) // 2, (table.shape[2] - _LANES) // 2
+    border = np.rint(centre)
+    place = _clip((centre - border) / spacing, -1.0 * steps, 1.0 * steps) + steps
+    entry = uint64(place + 0.5)
+    t = place - entry
+    start = int(_clip(border - radius, 0.0, 1.0 * size))
+    stop = int(_clip(border + radius, 0.0, 1.0 * size))
+    skipped = uint64(_clip(radius - border, 0.0, 2.0 * radius))
+    for k in range((stop - start + _LANES - 1) // _LANES * _LANES):
+        j = skipped + uint64(k)
+        mass = table[entry, 3, j] + t * (table[entry, 4, j] + t * table[entry, 5, j])
+        mass = table[entry, 0, j] + t * (table[entry, 1, j] + t * (table[entry, 2, j] + t * mass))
+        profiles[slot, uint64(start + k)] += weight * abs(mass)
+    return start, stop
+
+
+@step
+def _add_products(
+    by_birth: np.ndarray,
+    by_lifetime: np.ndarray,
+    bottom: int,
+    top: int,
+    left: int,
+    right: int,
+    canvas: np.ndarray,
+) -> None:
+    """Paint a batch within the given bounds, and clear its profiles."""
+    first = left // _LANES * _LANES
+    count = (right - first + _LANES - 1) // _LANES * _LANES
+    for row in range(bottom, top):
+        y = uint64(row)
+        for k in range(count):
+            x = uint64(first + k)
+            total = canvas[y, x]
+            for slot in range(_BATCH):
+                total += by_birth[slot, y] * by_lifetime[slot, x]
+            canvas[y, x] = total
+    for slot in range(_BATCH):
+        for k in range(by_birth.shape[1]):
+            by_birth[slot, k] = by_lifetime[slot, k] = 0.0

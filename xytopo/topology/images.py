@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from xytopo.errors import InputError
 from xytopo.parallel import Workers, chunks, run
-from xytopo.topology.diagrams import Diagram, Diagrams, longest_lifetime
+from xytopo.topology.diagrams import Diagram, Diagrams, longest_lifetime, plain_bars
 from xytopo.topology.gaussians import paint
 from xytopo.topology.persistence import persistence
 
@@ -142,7 +142,8 @@ def _prepare(
 ) -> tuple[np.ndarray, np.ndarray, Images]:
     """All bars, where each sample's begin, and the settings as `Images` without samples."""
     if _are_plain_bars(source):
-        bars, offsets = _join([source] if isinstance(source, np.ndarray) else source)
+        arrays = [source] if isinstance(source, np.ndarray) else source
+        bars, offsets = plain_bars(np.concatenate(arrays)), np.cumsum([0, *map(len, arrays)])
         limit, default_pixel = np.pi, FINEST_DEFAULT_PIXEL
     else:
         if isinstance(source, Diagram):
@@ -152,27 +153,23 @@ def _prepare(
         bars, offsets = source.of_dimension(dim).values, source.of_dimension(dim).offsets
         limit, default_pixel = source.max_distance, max(1 / max(source.shape), FINEST_DEFAULT_PIXEL)
 
-    pixel = default_pixel if pixel is None else _positive("pixel", pixel)
-    if limit / pixel > MAX_PIXELS_PER_SIDE:
-        raise InputError(
-            f"pixel={pixel:g} makes more than {MAX_PIXELS_PER_SIDE} pixels a side: "
-            f"pass {1.01 * limit / MAX_PIXELS_PER_SIDE:.2g} or more"
-        )
-    size = math.ceil(limit / pixel * (1 - 1e-12))  # pixel = π/k gives k pixels despite rounding
-    if isinstance(tau_ref, str) and tau_ref == "max":
+    sigma = _radians("sigma", sigma, 1e-9, 2 * np.pi)
+    pixel = default_pixel if pixel is None else pixel
+    pixel = _radians("pixel", pixel, limit / MAX_PIXELS_PER_SIDE, 2 * np.pi)
+    if tau_ref is None:
+        tau_ref = limit
+    elif isinstance(tau_ref, str) and tau_ref == "max":
         tau_ref = longest_lifetime(bars) or limit
-    tau_ref = limit if tau_ref is None else _positive("tau_ref", tau_ref, ', "max" or None')
-    return (
-        bars,
-        offsets,
-        Images(np.empty((0, size, size)), pixel, _positive("sigma", sigma), tau_ref),
-    )
+    elif not isinstance(tau_ref, Real) or not 0 < float(tau_ref) < math.inf:
+        raise InputError(f'tau_ref must be a positive number, "max" or None, not {tau_ref!r}')
+    size = math.ceil(limit / pixel * (1 - 1e-12))  # pixel = π/k gives k pixels despite rounding
+    return bars, offsets, Images(np.empty((0, size, size)), pixel, sigma, float(tau_ref))
 
 
-def _positive(name: str, value: Any, other_choices: str = "") -> float:
-    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+def _radians(name: str, value: Any, lowest: float, highest: float) -> float:
+    if not isinstance(value, Real) or not lowest <= float(value) <= highest:
         raise InputError(
-            f"{name} must be a positive number of radians{other_choices}, not {value!r}"
+            f"{name} must be from {lowest:.3g} to {highest:.3g} radians, not {value!r}"
         )
     return float(value)
 
@@ -183,13 +180,6 @@ def _are_plain_bars(source: Any) -> bool:
     return len(arrays) > 0 and all(
         isinstance(a, np.ndarray) and a.shape[1:] == (2,) for a in arrays
     )
-
-
-def _join(diagrams: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    bars = np.ascontiguousarray(np.concatenate(diagrams), dtype=np.float64)
-    if not np.all(np.isfinite(bars[:, 0]) & (bars[:, 0] <= bars[:, 1])):
-        raise InputError("each bar must be a finite birth and then a death that is no earlier")
-    return bars, np.cumsum([0, *map(len, diagrams)])
 
 
 def _check_memory(n: int, size: int) -> None:

@@ -4,13 +4,13 @@ from functools import partial
 from typing import Literal
 
 from xytopo.errors import InputError
-from xytopo.io.arrays import SpinsLike, as_spins
+from xytopo.io.arrays import SpinsLike
 from xytopo.parallel import Workers, chunks, run
 from xytopo.spins import Spins
 from xytopo.topology import reduction, union_find
 from xytopo.topology.bars import collect_bars, room_for_bars
 from xytopo.topology.diagrams import Diagrams
-from xytopo.topology.filtration import Filtration, PlaquetteRule, filter_chunk, split
+from xytopo.topology.filtration import Filtration, PlaquetteRule, as_source, filter_chunk, split
 
 Method = Literal["union-find", "elz"]
 
@@ -51,7 +51,7 @@ def persistence(
     """
     if method not in ("union-find", "elz"):
         raise InputError(f'method must be "union-find" or "elz", not {method!r}')
-    source = spins if isinstance(spins, Filtration) else as_spins(spins)
+    source = as_source(spins)
     sites = source.shape[0] * source.shape[1]
     parts = chunks(len(source), sites)
     task = partial(_chunk_diagrams, plaquette=plaquette, method=method)
