@@ -20,8 +20,8 @@ def test_flat_rows_or_one_long_lattice():
         xt.as_spins(rows)
     assert_same(xt.as_spins(rows, shape=(16, 16)), angles)
     assert_same(xt.as_spins(rows[0], shape=(16, 16)), angles[:1])
-    assert xt.as_spins(rows, layout="yx", periodic=True).shape == (1000, 256)
-    assert xt.as_spins(rows, shape=(1000, 256), periodic=True).shape == (1000, 256)
+    assert xt.as_spins(rows, layout="yx", periodic=True).lattice == (1000, 256)
+    assert xt.as_spins(rows, shape=(1000, 256), periodic=True).lattice == (1000, 256)
     with refusal("(1000, 256)", "rows of 64 values"):
         xt.as_spins(rows, shape=(8, 8))
 
@@ -73,8 +73,8 @@ def test_four_axes(rng):
     both = rng.normal(size=(5, 3, 8, 3))
     with refusal('layout="ncyx"', 'layout="nyxc"'):
         xt.as_spins(both)
-    assert xt.as_spins(both, layout="ncyx").shape == (8, 3)
-    assert xt.as_spins(both, layout="nyxc").shape == (3, 8)
+    assert xt.as_spins(both, layout="ncyx").lattice == (8, 3)
+    assert xt.as_spins(both, layout="nyxc").lattice == (3, 8)
     with refusal("no axis of 1 to 3 components", "nnyx"):
         xt.as_spins(np.zeros((5, 4, 8, 8)))
     with refusal("4 components"):

@@ -4,14 +4,14 @@ A command gathers them in ``**stated`` and hands that to `load_input` or `load_p
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from xytopo.console import Command
+from xytopo.console import together
 from xytopo.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,14 +57,11 @@ _BY_SIDE = [
 ]
 
 
-def input_options(command: Command) -> Command:
-    """Add the options for one input to a command."""
-    return _decorated(command, _SHARED)
+#: The options for one input.
+input_options = together(*_SHARED)
 
-
-def pair_options(command: Command) -> Command:
-    """Add the options for two inputs: those for both, and ``--real-units`` and the like."""
-    return _decorated(command, _SHARED + _BY_SIDE)
+#: The options for two inputs: those for both, and ``--real-units`` and the like.
+pair_options = together(*_SHARED, *_BY_SIDE)
 
 
 def load_input(paths: str | tuple[str, ...], stated: Mapping[str, Any]) -> "Spins":
@@ -90,12 +87,6 @@ def files_read(paths: Iterable[str], stated: Mapping[str, Any]) -> list[Path]:
 
     labels = [stated[name] for name in ("valid", "defects") if _names_a_file(stated, name)]
     return list_files([*paths, *labels])
-
-
-def _decorated(command: Command, options: Sequence[Callable[[Any], Any]]) -> Command:
-    for add in reversed(options):
-        command = add(command)
-    return command
 
 
 def _names_a_file(stated: Mapping[str, Any], name: str) -> bool:

@@ -54,14 +54,14 @@ def check_torus(spins: Spins) -> None:
     Most bonds across the seam must be rougher than the two bonds in line with them. The seam
     must also be the roughest cut of the lattice, which a wall that happens to lie there is not.
     """
-    height, width = spins.shape
+    height, width = spins.lattice
     if min(height, width) < 8:
         return
-    values = _spread(spins.values, _SITES // (height + width))
+    values = _spread(spins.values, _SITES // 4 // (height + width))
     sites = _rim_sites(height, width)
     rim = values.reshape(len(values), height * width, *values.shape[3:]).take(sites, axis=1)
-    chords = _chords(spins, rim[:, 1:] - rim[:, :-1])
-    before, across, after = chords[0] if len(chords) == 1 else chords.mean(axis=0)
+    distances = _distances(spins, rim[:, 1:] - rim[:, :-1])
+    before, across, after = distances[0] if len(distances) == 1 else distances.mean(axis=0)
     inside = (before + after) / 2
     factor = 1.25 * math.exp(4 / math.sqrt(len(values) * min(height, width)))
     if spins.valid is not None:
@@ -101,8 +101,8 @@ def _spread(array: np.ndarray, count: int) -> np.ndarray:
 
 def _lines(spins: Spins, axis: int) -> np.ndarray:
     """(samples, lines, sites[, 3]): some whole lines along y (0) or x (1), NaN where masked."""
-    values = _spread(spins.values, max(8, _SITES // (spins.shape[0] * spins.shape[1])))
-    count = max(16, _SITES // (len(values) * spins.shape[axis]))
+    values = _spread(spins.values, max(8, _SITES // (spins.lattice[0] * spins.lattice[1])))
+    count = max(16, _SITES // (len(values) * spins.lattice[axis]))
     lines = _spread(np.moveaxis(values, 2 - axis, 0), count).swapaxes(0, 1)
     if spins.valid is None:
         return lines
@@ -162,11 +162,12 @@ def _rim_sites(height: int, width: int) -> np.ndarray:
     return np.concatenate([along_y, along_x], axis=1)
 
 
-def _chords(spins: Spins, differences: np.ndarray) -> np.ndarray:
-    """A distance between spins, from 0 to 1, that needs no wrapping."""
+def _distances(spins: Spins, differences: np.ndarray) -> np.ndarray:
+    """How far apart spins are, from 0 to 1, given the differences of their values."""
     if not spins.planar:
         return np.linalg.norm(differences, axis=-1) / 2
-    return np.abs(np.sin(differences if spins.symmetry == "nematic" else differences / 2))
+    turns = differences / (2 * spins.max_distance)
+    return 2 * np.abs(turns - np.rint(turns))
 
 
 def _is_open(
@@ -178,8 +179,8 @@ def _is_open(
     if len(ratios) < 8 or (ratios > factor).mean() < 0.7:
         return False
     lines = _lines(spins, axis)
-    chords = np.ma.masked_invalid(_chords(spins, np.roll(lines, -1, axis=2) - lines))
-    cuts, bonds = chords.mean(axis=(0, 1)), chords.count(axis=(0, 1))
+    distances = np.ma.masked_invalid(_distances(spins, np.roll(lines, -1, axis=2) - lines))
+    cuts, bonds = distances.mean(axis=(0, 1)), distances.count(axis=(0, 1))
     if bonds[-1] == 0:
         return False
     # A cut through a hole may have too few bonds left for a mean.

@@ -13,7 +13,7 @@ from xytopo.spins import Spins
 
 def check_alike(first: Spins, second: Spins, names: tuple[str, str]) -> None:
     """Refuse two ensembles on different lattices, or of different kinds of spin."""
-    if first.shape != second.shape:
+    if first.lattice != second.lattice:
         fault, remedy = "lattices of different sizes", ""
     elif first.planar != second.planar:
         fault, remedy = "different kinds of spin", ""

@@ -58,7 +58,7 @@ def tidy_mask(valid: np.ndarray | None) -> np.ndarray | None:
 
 def plaquette_shape(spins: Spins) -> tuple[int, int]:
     """The shape of one sample's defects, which is one shorter along an open axis."""
-    (height, width), (wraps_y, wraps_x) = spins.shape, spins.periodic
+    (height, width), (wraps_y, wraps_x) = spins.lattice, spins.periodic
     return height - (not wraps_y), width - (not wraps_x)
 
 

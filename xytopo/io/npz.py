@@ -75,7 +75,7 @@ def restore(values: np.ndarray, stored: Mapping[str, Any]) -> Spins:
         lattice.periodic or (True, True),
         tidy_mask(as_mask(stored["valid"], (height, width))) if "valid" in stored else None,
     )
-    check_boundary(spins.shape, spins.periodic)
+    check_boundary(spins.lattice, spins.periodic)
     for part in chunks(n, height * width):
         block = spins.values[part]
         good = np.isfinite(block)

@@ -38,7 +38,9 @@ def read_sets(entries: Entries, sets: list[tuple[str, str]]) -> tuple[np.ndarray
         return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
     spins, defects = zip(*sets, strict=True)
-    return joined(spins), joined(defects)
+    with np.errstate(over="ignore"):  # narrowed before the spins are read, to save memory
+        charges = joined(defects).real.astype(np.float32)
+    return joined(spins), charges
 
 
 def has_our_signs(spins: np.ndarray, defects: np.ndarray) -> bool:
@@ -48,7 +50,7 @@ def has_our_signs(spins: np.ndarray, defects: np.ndarray) -> bool:
     training set alone do not show which axis comes first.
     """
     step = max(1, spins.size // 2**16)
-    angles, charges = spins[::step].real.astype(float), defects[::step].real
+    angles, charges = spins[::step].real.astype(float), defects[::step]
     with np.errstate(invalid="ignore"):
         jumps_y, jumps_x = (
             np.rint((np.roll(angles, -1, axis) - angles) / (2 * np.pi)) for axis in (1, 2)

@@ -103,19 +103,19 @@ def restate(spins: Spins, options: Options) -> Spins:
         ("key", (None, "spins")),
         ("units", (None, "radians")),
         ("layout", (None, "nyx" if spins.planar else "nyxc")),
-        ("shape", (None, spins.shape)),
+        ("shape", (None, spins.lattice)),
     ):
         if (stated := getattr(options, name)) not in known:
             raise InputError(f"{spins!r} is in xytopo's own form: leave out {option(name, stated)}")
     valid = spins.valid
     if options.valid is not None and not _is_finite_rule(options.valid):
-        mask = as_mask(options.valid, spins.shape)
+        mask = as_mask(options.valid, spins.lattice)
         valid = tidy_mask(mask if valid is None else mask & valid)
     symmetry, periodic = options.symmetry or spins.symmetry, options.periodic or spins.periodic
     if (symmetry, periodic) != (spins.symmetry, spins.periodic) or valid is not spins.valid:
         if symmetry == "nematic" and not spins.planar:
             _refuse_nematic_vectors()
-        check_boundary(spins.shape, periodic)
+        check_boundary(spins.lattice, periodic)
         defects = spins.defects
         spins = replace(spins, symmetry=symmetry, periodic=periodic, valid=valid, defects=None)
         if defects is not None:  # opening an axis takes away the plaquettes that wrap
@@ -203,7 +203,7 @@ def _find_mask(field: np.ndarray, options: Options) -> np.ndarray | None:
         valid = np.asarray(~hidden.all(axis=0) & (True if valid is None else valid))
         if (hidden & valid).any():
             _refuse_site(hidden, valid, "is masked, unlike that site in other samples")
-    elif valid is None and options.like is not None and options.like.shape == shape:
+    elif valid is None and options.like is not None and options.like.lattice == shape:
         return options.like.valid
     return tidy_mask(valid)
 
