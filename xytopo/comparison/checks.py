@@ -78,7 +78,7 @@ def _repeats(conditions: Sequence[Screened], side: str, samples: str, by_chance:
 def _lengths(spins: Spins, side: str, samples: str) -> Check:
     low = high = np.ones(len(spins))
     if spins.lengths is not None:
-        sites = np.ones(spins.shape, bool) if spins.valid is None else spins.valid
+        sites = np.ones(spins.lattice, bool) if spins.valid is None else spins.valid
         parts = (spins.lengths[part][:, sites] for part in chunks(len(spins), sites.size))
         low, high = np.hstack([[part.min(axis=1), part.max(axis=1)] for part in parts])
     wrong = np.maximum(1 - low, high - 1) > _LENGTH_TOLERANCE

@@ -38,7 +38,10 @@ def explain(
             f" But the {n:,} {SIDES[side]} samples {worth} too few to tell: {ENOUGH} are needed."
         )
         if n >= ENOUGH:
-            text += " Run the chain for longer, or label the conditions if the file holds several."
+            text += (
+                " Run the chain for longer. If the samples are only sorted, label their "
+                "conditions or shuffle them."
+            )
     else:
         energy = next(each for each in measures if each.measure == "energy")
         if np.isfinite(energy.detectable):

@@ -128,7 +128,7 @@ def _in_chunks(
     progress: bool,
 ) -> Iterator[tuple[int, Iterator[Result]]]:
     """For each selection its size and its chunks' results. All share one stream of tasks."""
-    height, width = selections[0].spins.shape
+    height, width = selections[0].spins.lattice
     sizes = [len(selection.indices) for selection in selections]
     plan = [chunks(n, height * width) for n in sizes]
 

@@ -10,7 +10,6 @@ of all, and its permutation distribution adjusts every p-value (Westfall and You
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -57,12 +56,12 @@ class Evidence:
     offset: float
     scale: float
 
-    @cached_property
+    @property
     def strongest(self) -> int:
         """The column with the best evidence."""
         return int(np.argmax(self.excess if self.excess.any() else np.abs(self.z)))
 
-    @cached_property
+    @property
     def surprise(self) -> np.ndarray:
         """(k,)"""
         return _surprise(self.excess**2, self.offset, self.scale)
@@ -171,7 +170,8 @@ class PermutationTest:
         largest = np.abs(z).max(axis=0, initial=0).astype(float) ** 2
         # The fit treats all dealings alike, so the test is exact however poor the fit is. The
         # tail of a normal z² falls as exp(−z²/2), and that of rare events more slowly.
-        anchor, *probes = np.sort(largest)[-np.ceil(_TAIL * len(largest)).astype(int)]
+        ranks = np.ceil(_TAIL * len(largest)).astype(int).clip(min=2)
+        anchor, *probes = np.sort(largest)[-ranks]
         scale = max(2.0, np.max((probes - anchor) / np.log(_TAIL[0] / _TAIL[1:])))
         offset = anchor - scale * np.log(weight)
         largest[0] = excess.max() ** 2
@@ -220,7 +220,8 @@ def _standardise(
 ) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
     """Pool the columns that vary, real above generated, with mean 0 and variance 1.
 
-    Also returns which columns vary, and the standard deviations of their real part.
+    Also returns which columns vary, and the standard deviations of their real part. An event
+    that n real samples never show may still have a rate of 3/n, which sets a floor under these.
     """
     varying = [(a != a[0]).any(axis=0) | (b != a[0]).any(axis=0) for a, b in families]
     n, m = map(len, families[0])
@@ -233,7 +234,8 @@ def _standardise(
         both -= both.mean(axis=1, keepdims=True)
         both /= np.sqrt(np.einsum("ij,ij->i", both, both) / (n + m - 1))[:, None]
         pooled.T[part] = both
-        real_spread[part] = both[:, :n].std(axis=1, ddof=min(1, n - 1))
+        unseen = np.ptp(both[:, n:], axis=1) * np.sqrt(min(3 / n, 1 / 16))
+        real_spread[part] = np.maximum(both[:, :n].std(axis=1, ddof=min(1, n - 1)), unseen)
     return pooled, varying, real_spread
 
 

@@ -61,6 +61,8 @@ def wasserstein_scores(real: np.ndarray, fake: np.ndarray) -> tuple[float, float
     # by binomial noise. E|x| of a normal x is √(2/π) standard deviations.
     below = np.arange(1, n) / n
     noise = np.sqrt(2 / np.pi * below * (1 - below) * (1 / n + 1 / m))
+    # n samples miss some of the tails, and n + m span a wider range. Both as for normal values.
+    noise *= (1 + 3 / n) * (np.log(n) / np.log(n + m)) ** 0.6
 
     varying = np.flatnonzero(
         np.minimum(real.min(0), fake.min(0)) < np.maximum(real.max(0), fake.max(0))

@@ -163,10 +163,10 @@ class Study:
         """How many samples of each ensemble and condition get a diameter and a radius."""
         paths, reason = self.diameter_samples, "as diameter_samples asks"
         if paths is None:
-            each = path_seconds(self.ensembles[0].shape, len(self.thresholds))
+            each = path_seconds(self.ensembles[0].lattice, len(self.thresholds))
             affordable = PATH_BUDGET_SECONDS / each
-            paths = int(sizes.max() if sizes.sum() <= affordable else affordable / len(sizes))
-            paths *= paths >= min(FEWEST_PATHS, sizes.max())
+            paths = int(affordable if sizes.sum() <= affordable else affordable / len(sizes))
+            paths = paths if paths >= FEWEST_PATHS else 0
             reason = (
                 f"to stay within about {PATH_BUDGET_SECONDS} s of processor time; "
                 "diameter_samples (--diameter-samples) sets their number"
@@ -190,7 +190,7 @@ def source(spins: Spins) -> Source:
     """An ensemble as results name it."""
     kind = spins.symmetry if spins.planar else "three-component"
     boundary = ("open", "cylinder", "torus")[sum(spins.periodic)]
-    n, (height, width) = len(spins), spins.shape
+    n, (height, width) = len(spins), spins.lattice
     description = f"{n:,} sample{'s' * (n > 1)} of {height}×{width}, {kind}, {boundary}"
     return Source(spins.source, n, description, spins.reading, spins.provenance)
 

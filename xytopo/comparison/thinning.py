@@ -63,7 +63,7 @@ def shared_time(series: Sequence[np.ndarray]) -> float:
         return 1.0
     excess = sum(np.sum(probes[1:] * probes[:-1], axis=0) + probes.any(axis=0) for probes in series)
     lengths = np.array([len(probes) for probes in series])
-    if np.max(excess) < 2.5 * np.sqrt(np.sum(lengths - 2)):
+    if np.max(excess) < 3 * np.sqrt(np.sum(lengths - 2)):
         return 1.0
     lag_one = min(np.max(excess) / np.sum(np.maximum(lengths - 4, 0.5)), 0.99)
     return float((1 + lag_one) / (1 - lag_one))
