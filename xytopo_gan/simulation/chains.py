@@ -92,7 +92,7 @@ class Chains:
     def _sweep(self, sweeps: int) -> None:
         moves, count = self.moves, self.ticks.shape[2]
         ticks = self.ticks.reshape(-1, count)
-        temperature = np.resize(self.temperature, count).astype(np.float32)
+        temperature = np.full(count, self.temperature, np.float32)
         wall = np.float32(np.pi - CLEARANCE if moves.pinned else np.inf)
         rules = wall, 1 / temperature, moves.reach(temperature)
         if moves.method == "metropolis":

@@ -8,7 +8,7 @@ import numpy as np
 from xytopo.parallel import Workers, chunks, run
 from xytopo.progress import progress_bar
 from xytopo_gan.simulation.chains import to_radians
-from xytopo_gan.simulation.mixing import Plan, look_independent, slow_quantities
+from xytopo_gan.simulation.mixing import Monitor, Plan, look_independent
 from xytopo_gan.simulation.sweeps import LANES
 
 #: Sites × sweeps for one chain of a block: a tenth of a second, or at least 16 samples.
@@ -58,7 +58,7 @@ def _draw_block(drawing: Drawing, block: Block) -> tuple[np.ndarray, list[np.nda
     count, longest = len(lengths), lengths.max()
     sector = rng.integers(len(drawing.plans), size=(count, longest))
     ticks = np.empty((count, longest, *drawing.defects.shape), np.int32)
-    records = []
+    monitor, records = Monitor(drawing.defects), []
     for index, plan in enumerate(drawing.plans):
         chains, series = plan.chains.fork(rng, count), []
         chains.advance(plan.burn_in)
@@ -67,7 +67,7 @@ def _draw_block(drawing: Drawing, block: Block) -> tuple[np.ndarray, list[np.nda
             chosen = np.flatnonzero(sector[:, time] == index)
             ticks[chosen, time] = np.moveaxis(chains.ticks, -1, 0)[chosen]
             if drawing.checked:
-                series.append(slow_quantities(chains.ticks, drawing.defects))
+                series.append(monitor(chains.ticks))
         records.append(np.array(series))
     if drawing.rotate:
         ticks += rng.integers(-(2**31), 2**31, (count, longest, 1, 1), np.int32)

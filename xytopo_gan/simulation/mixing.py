@@ -8,9 +8,9 @@ import numpy as np
 
 from xytopo.progress import progress_bar
 from xytopo_gan.simulation import tempering
-from xytopo_gan.simulation.bonds import gradient
-from xytopo_gan.simulation.chains import Chains, bond_energies, to_radians
+from xytopo_gan.simulation.chains import Chains
 from xytopo_gan.simulation.groups import core_bonds
+from xytopo_gan.simulation.sweeps import angle_sums
 from xytopo_gan.simulation.tempering import Ladder
 
 #: Samples are this many decay times apart, which leaves a correlation of 2%.
@@ -31,19 +31,22 @@ class Plan:
     thinning: int
 
 
-def slow_quantities(ticks: np.ndarray, defects: np.ndarray) -> np.ndarray:
-    """(k, chains) energy, magnetization, the longest waves, the currents and the core bonds."""
-    count = ticks.shape[-1]
-    angles, bonds = to_radians(ticks), to_radians(gradient(ticks))
-    energy = bond_energies(ticks).reshape(-1, count).sum(axis=0)
-    currents = np.sin(bonds).reshape(2, -1, count).sum(axis=1)
-    cos, sin = np.cos(angles), np.sin(angles)
-    rows, columns = (
-        np.fft.fft(cos.sum(axis, np.float64) + 1j * sin.sum(axis, np.float64), axis=0)
-        for axis in (1, 0)
-    )
-    waves = np.abs([rows[0], rows[1], columns[1]])
-    return np.vstack([energy, waves, currents, bonds[core_bonds(defects)]])
+class Monitor:
+    """Measures the energy, magnetization, longest waves, currents and bonds around defects."""
+
+    def __init__(self, defects: np.ndarray) -> None:
+        self.shape = height, width = defects.shape
+        along_x, y, x = np.nonzero(core_bonds(defects))
+        self.tails = y * width + x
+        self.heads = (y + 1 - along_x) % height * width + (x + along_x) % width
+
+    def __call__(self, ticks: np.ndarray) -> np.ndarray:
+        """(k, chains) from (H, W, chains)."""
+        flat = ticks.reshape(-1, ticks.shape[2])
+        versines, sines = angle_sums(flat, *self.shape).swapaxes(0, 1)
+        waves = np.hypot(len(flat) - versines[2:], sines[2:])
+        cores = flat[self.heads] - flat[self.tails]
+        return np.concatenate([versines[:1] + versines[1], waves, sines[:2], cores])
 
 
 def autocorrelation(blocks: list[np.ndarray], lags: range) -> np.ndarray:
@@ -93,13 +96,13 @@ def _pilots(
     chains: Chains | Ladder, defects: np.ndarray, widest: int, progress: bool
 ) -> Iterator[Plan]:
     """Record at wider and wider spacings. Each round is the burn-in of the next."""
-    spacing, thinning = 1, 0
+    monitor, spacing, thinning = Monitor(defects), 1, 0
     while spacing <= widest:
         records = []
         with progress_bar(_RECORDS * spacing, "Equilibrating", progress, "sweeps") as bar:
             for _ in range(_RECORDS):
                 chains.advance(spacing)
-                records.append(slow_quantities(chains.ticks, defects))
+                records.append(monitor(chains.ticks))
                 bar.update(spacing)
         if (decay_time := _decay_time(np.array(records))) is not None:
             thinning = max(2 * thinning, math.ceil(_DECAY_TIMES * decay_time * spacing))

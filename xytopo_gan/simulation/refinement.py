@@ -80,6 +80,6 @@ def _refine(
     moves: Moves, sweeps: int, task: tuple[np.ndarray, np.ndarray, np.random.SeedSequence]
 ) -> np.ndarray:
     angles, temperature, stream = task
-    chains = Chains.starting_at(angles, temperature, moves, np.random.default_rng(stream))
+    chains = Chains.starting_at(angles, np.resize(temperature, LANES), moves, np.random.default_rng(stream))
     chains.advance(sweeps)
     return np.moveaxis(to_radians(chains.ticks), -1, 0)[: len(angles)]

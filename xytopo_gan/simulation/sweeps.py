@@ -220,3 +220,30 @@ def mixed_sweeps(
                 _finish(move, ticks, members[member])
         for _ in range(count):
             _reflection_pass(ticks, rim, couplings, wall)
+
+
+@_inlined
+def _add_angles(sums: Array, row: int, ticks: Array, site: Any, origin: Any, turn: Any) -> None:
+    for lane in range(ticks.shape[1]):
+        angle = _radians(ticks[site, lane] - ticks[origin, lane] + turn)
+        sums[row, 0, lane] += _versin(angle)
+        sums[row, 1, lane] += _sin(angle)
+
+
+@kernel(fastmath={"contract"})
+def angle_sums(ticks: Array, height: int, width: int) -> Array:
+    """(5, 2, lanes) the sums over the lattice of 1 − cos and of sin, for five angles.
+
+    They are the bonds along y and along x, the spins, and the spins with a whole turn added
+    along y and along x. Spins are measured from the first one.
+    """
+    sums = np.zeros((5, 2, ticks.shape[1]))
+    for y in range(height):
+        for x in range(width):
+            site = y * width + x
+            _add_angles(sums, 0, ticks, (y + 1) % height * width + x, site, 0)
+            _add_angles(sums, 1, ticks, y * width + (x + 1) % width, site, 0)
+            _add_angles(sums, 2, ticks, site, 0, 0)
+            _add_angles(sums, 3, ticks, site, 0, (y << 32) // height)
+            _add_angles(sums, 4, ticks, site, 0, (x << 32) // width)
+    return sums
