@@ -63,9 +63,11 @@ class SpinGenerator:
     network: "Generator"
 
     def __repr__(self) -> str:
-        (height, width), trained = self.network.shape, self.network.temperatures
-        preset = self.network.provenance.get("preset")
-        return f"SpinGenerator({preset}, trained on {height}×{width}, T = {trained[0]:g} to {trained[-1]:g})"
+        network = self.network
+        return (
+            f"SpinGenerator({network.provenance.get('preset')}, trained on {network.shape[0]}×"
+            f"{network.shape[1]}, T = {network.temperatures[0]:g} to {network.temperatures[-1]:g})"
+        )
 
     def generate(
         self,
@@ -102,7 +104,7 @@ class SpinGenerator:
         refine, seed = whole_number("refine", refine, least=0), chosen_seed(seed)
         spins = _labelled_blank(defects, temperature, n)
         assert spins.temperature is not None
-        self.network.check(spins.shape, spins.temperature)
+        self.network.check(spins.lattice, spins.temperature)
 
         repaired_before = self.network.repaired
         self._fill(spins, seed, progress)

@@ -73,7 +73,7 @@ def generate(
         spins = generator.generate(pattern, temperature, samples, refine, seed, progress=True)
 
     spins.save(output, force=force)
-    height, width = spins.shape
+    height, width = spins.lattice
     click.echo(f"Wrote {len(spins):,} samples of {height}×{width} to {output}.")
     if wrong := spins.provenance["wrong_defects"]:
         click.echo(f"This model gave {wrong:,} of them other defects than those asked for.")

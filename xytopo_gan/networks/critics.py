@@ -5,27 +5,42 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import leaky_relu
+from torch.nn.functional import conv2d, leaky_relu, pad
 
 from xytopo_gan.networks.base import Conditions, Critic
-from xytopo_gan.networks.layers import SLOPE, TorusConv, three_convolutions
+from xytopo_gan.networks.layers import SLOPE, three_convolutions, wrap_pad
 
 POWER_FLOOR = 1e-2  #: added under the logarithm; spin waves at T = 0.1 have a power of about 1
 
 
-class InceptionBlock(nn.Module):
-    """Halves the lattice through four branches of different reach; a residual module follows."""
+class Inception(nn.Module):
+    """Halves the lattice through four branches: an average, and kernels of 1, 3 and 5 sites."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         share = outputs // 4
-        pooled = nn.Sequential(nn.AvgPool2d(2), TorusConv(inputs, outputs - 3 * share, 1))
-        strided = [TorusConv(inputs, share, kernel, stride=2) for kernel in (1, 3, 5)]
-        self.branches = nn.ModuleList([pooled, *strided])
+        self.pooled = nn.Conv2d(inputs, outputs - 3 * share, 1)
+        self.branches = nn.ModuleList(nn.Conv2d(inputs, share, kernel) for kernel in (1, 3, 5))
+
+    def forward(self, features: Tensor) -> Tensor:
+        # As one 5×5 convolution, the branches take far fewer kernel launches than apart.
+        kernels = [self.pooled.weight.expand(-1, -1, 3, 3) / 9]
+        kernels += [branch.weight for branch in self.branches]
+        weight = torch.cat([pad(kernel, [2 - kernel.shape[-1] // 2] * 4) for kernel in kernels])
+        bias = torch.cat([branch.bias for branch in (self.pooled, *self.branches)])
+        return conv2d(wrap_pad(features, 2), weight, bias, stride=2)
+
+
+class CriticBlock(nn.Module):
+    """An inception layer, then a residual module."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.inception = Inception(inputs, outputs)
         self.residual = three_convolutions(outputs, outputs, kernel=3)
 
     def forward(self, features: Tensor) -> Tensor:
-        features = leaky_relu(torch.cat([branch(features) for branch in self.branches], 1), SLOPE)
+        features = leaky_relu(self.inception(features), SLOPE)
         return features + self.residual(features)
 
 
@@ -34,7 +49,7 @@ class RealSpaceCritic(Critic):
 
     def __init__(self, shape: tuple[int, int], widths: Sequence[int]) -> None:
         super().__init__()
-        self.blocks = nn.Sequential(*(InceptionBlock(*pair) for pair in pairwise([4, *widths])))
+        self.blocks = nn.Sequential(*(CriticBlock(*pair) for pair in pairwise([4, *widths])))
         self.score = nn.Linear(widths[-1] * shape[0] * shape[1] // 4 ** len(widths), 1)
 
     def forward(self, view: Tensor, conditions: Conditions) -> Tensor:

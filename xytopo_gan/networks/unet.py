@@ -58,11 +58,11 @@ class DecoderBlock(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         self.upscale = nn.ConvTranspose2d(inputs, outputs, kernel_size=2, stride=2)
-        self.adain = AdaIN(outputs)
         self.convolutions = three_convolutions(2 * outputs, outputs, kernel=5)
+        self.adain = AdaIN(outputs)
 
     def forward(self, features: Tensor, skip: Tensor, embedded: Tensor) -> Tensor:
-        return self.convolutions(torch.cat([self.adain(self.upscale(features), embedded), skip], 1))
+        return self.adain(self.convolutions(torch.cat([self.upscale(features), skip], 1)), embedded)
 
 
 def turn_at_random(vectors: Tensor) -> Tensor:
@@ -97,7 +97,7 @@ class UNet(Generator):
         shape: Sequence[int],
         temperatures: Sequence[float],
         widths: Sequence[int] = (32, 64, 128),
-        critic_widths: Sequence[int] = (64, 96, 128),
+        critic_widths: Sequence[int] = (64, 128),
         noise_channels: int = 128,
         winding_weight: float = 100.0,
         fourier_critic: bool = True,

@@ -1,0 +1,122 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import xytopo as xt
+import xytopo_gan as xg
+from xytopo.physics.measures import sample_measures
+from xytopo_gan.generation import SHIPPED_WEIGHTS
+
+PAIR = xg.vortex_pair(8, (0, 2))
+BLOCKS = np.kron([[1, 0, 0, 0], [0, 0, 0, 0], [0, 0, -1, 0], [0, 0, 0, 0]], np.ones((2, 2)))
+
+
+@pytest.fixture(scope="module")
+def generator():
+    return xg.load_generator()
+
+
+@pytest.mark.parametrize(("offset", "temperature"), [((0, 5), 0.1), ((0, 1), 0.9), ((2, 2), 0.45)])
+def test_the_shipped_weights_match_the_simulator(generator, offset, temperature):
+    pattern = xg.vortex_pair(16, offset)
+    real = sample_measures(xg.simulate(16, temperature, 4000, pattern, seed=0))
+    fake = sample_measures(generator.generate(pattern, temperature, 4000, seed=0))
+    for name in ("energy", "magnetization"):
+        assert xt.wasserstein_agreement(real[name], fake[name]) > 0.98
+    assert fake["energy"].var() == pytest.approx(real["energy"].var(), rel=0.15)
+    assert not fake["defect_error"].any()
+    assert abs(np.exp(1j * fake["global_angle"]).mean()) < 0.05
+
+
+def test_the_demo_sample_is_the_shipped_models_unrefined_output(generator):
+    path = SHIPPED_WEIGHTS.with_name("demo.npz")
+    demo = xt.load(path)
+    again = generator.generate_like(demo, seed=demo.provenance["seed"])
+    assert np.abs(np.exp(1j * again.angles) - np.exp(1j * demo.angles)).max() < 0.01
+    assert path.stat().st_size <= 1e6
+    assert SHIPPED_WEIGHTS.stat().st_size <= 5e6
+
+
+@pytest.mark.parametrize("size", [16, (9, 20), 33])
+def test_saved_samples_have_exactly_the_defects(generator, size, tmp_path):
+    patterns = np.stack([xg.random_pairs(size, 8, seed=seed) for seed in range(20)])
+    generator.generate(patterns, np.linspace(0.1, 0.9, 20), seed=0).save(tmp_path / "fake.npz")
+    spins = xt.load(tmp_path / "fake.npz")
+    assert np.array_equal(xt.winding_numbers(spins), patterns)
+    assert spins.provenance["wrong_defects"] == 0
+
+
+def test_one_seed_gives_one_result_and_leaves_torchs_stream_alone(generator):
+    state = torch.get_rng_state()
+    first = generator.generate(PAIR, 0.5, 5)
+    again = generator.generate(PAIR, 0.5, 5, seed=first.provenance["seed"])
+    assert np.array_equal(first.angles, again.angles)
+    assert not np.array_equal(first.angles, generator.generate(PAIR, 0.5, 5).angles)
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_refinement_moves_the_spins_keeps_the_defects_and_is_recorded(generator):
+    plain, refined = (generator.generate(PAIR, 0.5, 5, sweeps, seed=0) for sweeps in (0, 3))
+    assert (plain.provenance["refinement"], refined.provenance["refinement"]) == (0, 3)
+    assert np.abs(np.sin(plain.angles - refined.angles)).mean() > 0.1
+    assert (xt.winding_numbers(refined) == PAIR).all()
+
+
+def test_like_a_free_ensemble_takes_each_samples_own_defects(generator):
+    real = xg.simulate(12, 0.9, 100, seed=0)
+    fake = generator.generate_like(real, seed=0)
+    assert xt.winding_numbers(real).any()
+    assert np.array_equal(xt.winding_numbers(fake), xt.winding_numbers(real))
+    assert fake.defects is None
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"temperature": None}, "no temperature"),
+        ({"symmetry": "nematic"}, "polar XY spins"),
+        ({"periodic": (True, False), "defects": None}, "whole torus"),
+    ],
+)
+def test_like_refuses_what_the_model_cannot_draw(generator, changes, message):
+    real = generator.generate(PAIR, 0.5, 2, seed=0)
+    with pytest.raises(xt.InputError, match=message):
+        generator.generate_like(replace(real, **changes))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"temperature": 1.2}, "from 0.1 to 0.9"),
+        ({"temperature": 0}, "above 0"),
+        ({"temperature": np.nan}, "finite"),
+        ({"temperature": None}, "temperature"),
+        ({"temperature": [0.2, 0.3]}, "one for each"),
+        ({"defects": None}, "defects"),
+        ({"defects": np.abs(PAIR)}, "net charge"),
+        ({"defects": BLOCKS}, "no state"),
+        ({"defects": np.stack([PAIR, PAIR, BLOCKS])}, "no state"),
+        ({"n": 0}, "1 or more"),
+        ({"n": 10**12}, "GB"),
+        ({"refine": -1}, "0 or more"),
+    ],
+)
+def test_bad_arguments_are_refused(generator, arguments, message):
+    with pytest.raises(xt.InputError, match=message):
+        generator.generate(**{"defects": PAIR, "temperature": 0.5, "n": 3} | arguments)
+
+
+@pytest.mark.parametrize("preset", ["paper-small", "spinwave"])
+def test_a_run_of_any_preset_loads_and_generates(preset, tmp_path):
+    data = xg.simulate(8, 0.5, 32, PAIR, seed=0)
+    xg.train(data, tmp_path, replace(xg.PRESETS[preset], batch_size=4), steps=2, device="cpu")
+    trained = xg.load_generator(tmp_path)
+    fake = trained.generate_like(data, seed=0)
+    wrong = (xt.winding_numbers(fake) != PAIR).any(axis=(1, 2)).sum()
+    assert fake.provenance["wrong_defects"] == wrong
+    assert (wrong == 0) == (preset == "spinwave")
+    assert preset in repr(trained)
+    with pytest.raises(xt.InputError, match="this model serves"):
+        trained.generate(PAIR, 0.6)
