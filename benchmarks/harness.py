@@ -1,5 +1,8 @@
 """Time xytopo and a peer on the same input, and check that they agree."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -54,3 +57,28 @@ def publish(name: str, rows: list[dict[str, Any]]) -> None:
     table = tabulate(rows, headers="keys", tablefmt="github", disable_numparse=True)
     print(table, end="\n\n", flush=True)
     (RESULTS / f"{name}.md").write_text(table + "\n", encoding="utf-8")
+
+
+def duration(seconds: float) -> str:
+    """Such as ``"12.3 µs"``."""
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{seconds * scale:,.{int(seconds * scale < 100)}f} {unit}"
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a whole process took."""
+
+    seconds: float
+    peak_gb: float
+
+
+def run_python(*arguments: object, **environment: str) -> Cost:
+    """Run a fresh Python, on Linux, and measure its wall time and its peak of memory."""
+    start = time.perf_counter()
+    command = [sys.executable, *map(str, arguments)]
+    child = subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
