@@ -19,7 +19,10 @@ def main() -> None:
     ratios = times[..., 1] / times[..., 0]
     rows = [
         {"Job": race.job, "L": race.size, "Peer": race.peer}
-        | {kind.capitalize(): f"{ratio:,.{int(ratio < 10)}f}×" for kind, ratio in zip(KINDS, row, strict=True)}
+        | {
+            kind.capitalize(): f"{ratio:,.{int(ratio < 10)}f}×"
+            for kind, ratio in zip(KINDS, row, strict=True)
+        }
         | {"Ours, critical": duration(ours)}
         for race, row, ours in zip(races, ratios, times[:, KINDS.index("critical"), 0], strict=True)
     ]

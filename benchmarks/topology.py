@@ -62,7 +62,11 @@ def cripser_open(angles: np.ndarray) -> PeerDiagrams:
 
 def persim_images(angles: np.ndarray) -> list[np.ndarray]:
     """persim gets its bars from xytopo, so that a slow peer for those does not count twice."""
-    pixel = 1 / angles.shape[-1]
+    return persim_transform(our_diagrams(angles, periodic=True).finite(1), angles.shape[-1])
+
+
+def persim_transform(loops: list[np.ndarray], size: int) -> list[np.ndarray]:
+    pixel = 1 / size
     side = (0.0, np.ceil(np.pi / pixel) * pixel)
     imager = persim.PersistenceImager(
         birth_range=side,
@@ -72,7 +76,7 @@ def persim_images(angles: np.ndarray) -> list[np.ndarray]:
         weight_params={},
         kernel_params={"sigma": 0.1**2},
     )
-    return [imager.transform(bars) for bars in our_diagrams(angles, periodic=True).finite(1)]
+    return [imager.transform(bars) for bars in loops]
 
 
 def our_diagrams(angles: np.ndarray, periodic: bool) -> xt.Diagrams:

@@ -10,6 +10,8 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 @overload
 def kernel(function: Function, /) -> Function: ...
@@ -24,9 +26,7 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """
     if function is None:
         return partial(kernel, **options)
-    compiler = partial(
-        numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-    )
+    compiler = partial(numba.njit, nogil=True, **_OPTIONS, **options)
     try:
         return cast(Function, compiler(cache=True)(function))
     except RuntimeError:  # no folder is writable
@@ -35,8 +35,7 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
 
 def step(function: Function) -> Function:
     """Compile a step of a kernel. Python cannot call it, which shortens the compilation."""
-    compiler = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-    return cast(Function, compiler(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):

@@ -81,10 +81,6 @@ class Spins:
         return self.values.shape[1], self.values.shape[2]
 
     @property
-    def shape(self) -> tuple[int, int]:
-        return self.lattice
-
-    @property
     def n_sites(self) -> int:
         """N, the number of valid sites."""
         return self.lattice[0] * self.lattice[1] if self.valid is None else int(self.valid.sum())

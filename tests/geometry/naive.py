@@ -18,10 +18,10 @@ def distance(spins, a, b):
 def cells(spins, plaquette):
     """The sites, the value of each edge, and the value and sides of each plaquette."""
     field = spins.values[0]
-    sites = {site for site in np.ndindex(spins.shape) if spins.valid is None or spins.valid[site]}
+    sites = {site for site in np.ndindex(spins.lattice) if spins.valid is None or spins.valid[site]}
 
     def site_at(*position):
-        axes = zip(position, spins.shape, spins.periodic, strict=True)
+        axes = zip(position, spins.lattice, spins.periodic, strict=True)
         return tuple(index % side if wraps else index for index, side, wraps in axes)
 
     def value(pairs):

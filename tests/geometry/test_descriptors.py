@@ -48,7 +48,7 @@ def test_curves_equal_their_definitions(spins, plaquette, isolated_vertices):
 
 @given(lattices())
 def test_betti_numbers_equal_gudhis(spins):
-    cells, (height, width) = xt.filtration(spins), spins.shape
+    cells, (height, width) = xt.filtration(spins), spins.lattice
     grid = np.empty((2 * height, 2 * width))
     grid[::2, ::2], grid[1::2, 1::2] = np.where(cells.sites, 0, np.inf), cells.plaquette_values[0]
     grid[1::2, ::2], grid[::2, 1::2] = cells.edge_values[0]

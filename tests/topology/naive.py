@@ -43,10 +43,10 @@ def cell_value(spins, sample, sites, pairs):
     for site in sites:
         if any(
             c == side and not wraps
-            for c, side, wraps in zip(site, spins.shape, spins.periodic, strict=True)
+            for c, side, wraps in zip(site, spins.lattice, spins.periodic, strict=True)
         ):
             return np.inf
-        y, x = np.mod(site, spins.shape)
+        y, x = np.mod(site, spins.lattice)
         if spins.valid is not None and not spins.valid[y, x]:
             return np.inf
         values.append(spins.values[sample, y, x])
@@ -54,8 +54,8 @@ def cell_value(spins, sample, sites, pairs):
 
 
 def filtration(spins, plaquette):
-    edges = np.empty((len(spins), 2, *spins.shape))
-    plaquettes = np.empty((len(spins), *spins.shape))
+    edges = np.empty((len(spins), 2, *spins.lattice))
+    plaquettes = np.empty((len(spins), *spins.lattice))
     sides = [(0, 1), (1, 2), (2, 3), (3, 0)]
     pairs = sides if plaquette == "edges" else list(itertools.combinations(range(4), 2))
     for i, y, x in np.ndindex(plaquettes.shape):
@@ -68,7 +68,7 @@ def filtration(spins, plaquette):
 
 def doubled_grid(cells, sample):
     """The value of the cell whose centre is (y, x), at [2y, 2x]."""
-    grid = np.empty(2 * np.array(cells.shape))
+    grid = np.empty(2 * np.array(cells.lattice))
     grid[::2, ::2] = np.where(cells.sites, 0, np.inf)
     grid[1::2, ::2], grid[::2, 1::2] = cells.edge_values[sample]
     grid[1::2, 1::2] = cells.plaquette_values[sample]

@@ -114,7 +114,7 @@ def test_a_cycle_is_closed_at_its_birth_and_filled_only_at_its_death(spins):
     ]
     for bar, (birth, death) in enumerate(diagram[1]):
         ends = diagram.cycle(bar)
-        visits = Counter(map(tuple, (ends % spins.shape).reshape(-1, 2)))
+        visits = Counter(map(tuple, (ends % spins.lattice).reshape(-1, 2)))
         assert all(count % 2 == 0 for count in visits.values())
         cycle = set(map(tuple, ends.sum(axis=1).tolist()))
         assert tuple(2 * diagram.creators(1)[bar]) in cycle

@@ -66,8 +66,8 @@ def descriptors(
     """
     source = spins if isinstance(spins, Filtration) else as_spins(spins)
     grid = threshold_grid(thresholds, source.max_distance)
-    names = _checked_names(names)
-    n_sites = source.shape[0] * source.shape[1]
+    names = checked_names(names)
+    n_sites = source.lattice[0] * source.lattice[1]
     # The work on shortest paths grows about as the square of the sites.
     work = n_sites * (1 + n_sites // 256) if set(names) & set(PATH_NAMES) else n_sites
     parts = chunks(len(source), max(work, len(grid)))
@@ -101,7 +101,8 @@ def threshold_grid(thresholds: int | ArrayLike | None, max_distance: float) -> n
     return grid
 
 
-def _checked_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
+def checked_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The curves that the ``names`` argument of `descriptors` stands for."""
     if names is None:
         return NAMES
     chosen = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]

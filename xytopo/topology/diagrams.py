@@ -29,7 +29,7 @@ class Diagrams:
     ----------
     bars : (Bars, Bars, Bars)
         H0, H1 and H2 of all samples in flat arrays, for work without a loop over samples.
-    shape : (int, int)
+    lattice : (int, int)
         The lattice's height and width.
     max_distance : float
         The largest possible finite birth or death.
@@ -38,7 +38,7 @@ class Diagrams:
     """
 
     bars: tuple[Bars, ...]
-    shape: tuple[int, int]
+    lattice: tuple[int, int]
     max_distance: float
     cycles: tuple[Cycles, ...] | None = None
 
@@ -61,7 +61,7 @@ class Diagrams:
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{len(bars.values)} in H{dim}" for dim, bars in enumerate(self.bars))
-        return f"Diagrams({len(self)} × {self.shape[0]}×{self.shape[1]}, bars: {counts})"
+        return f"Diagrams({len(self)} × {self.lattice[0]}×{self.lattice[1]}, bars: {counts})"
 
     def of_dimension(self, dim: int) -> Bars:
         """All samples' bars in H0, H1 or H2."""
@@ -93,7 +93,7 @@ class Diagrams:
             columns = {"sample": bars.samples, "dim": dim, "birth": births, "death": deaths}
             columns["lifetime"] = deaths - births
             for end, role in enumerate(("creator", "destructor")):
-                centres = _centres(bars.cells[:, end], dim + end, self.shape)
+                centres = _centres(bars.cells[:, end], dim + end, self.lattice)
                 columns[f"{role}_y"], columns[f"{role}_x"] = centres.T
             tables.append(pd.DataFrame(columns))
         return pd.concat(tables).sort_values("sample", kind="stable", ignore_index=True)
@@ -128,14 +128,14 @@ class Diagram:
 
         Sites have whole coordinates, an edge's centre has one half, and a plaquette's two.
         """
-        return _centres(self._cells(dim)[:, 0], dim, self.ensemble.shape)
+        return _centres(self._cells(dim)[:, 0], dim, self.ensemble.lattice)
 
     def destructors(self, dim: int) -> np.ndarray:
         """(m, 2) centres (y, x) of the edges (H0) or plaquettes (H1) that destroy the bars.
 
         An essential bar has NaN.
         """
-        return _centres(self._cells(dim)[:, 1], dim + 1, self.ensemble.shape)
+        return _centres(self._cells(dim)[:, 1], dim + 1, self.ensemble.lattice)
 
     def cycle(self, bar: int) -> np.ndarray:
         """A loop of edges that stands for the bar ``diagram[1][bar]``. It needs ``method="elz"``.
@@ -151,7 +151,7 @@ class Diagram:
         if not isinstance(bar, Integral) or not -len(creators) <= bar < len(creators):
             raise InputError(f"there is no bar {bar!r}: this diagram has {len(creators)} in H1")
         edges = self.ensemble.cycles[self.sample].created_by(creators[bar])
-        return edge_ends(edges, self.ensemble.shape)
+        return edge_ends(edges, self.ensemble.lattice)
 
     def _cells(self, dim: int) -> np.ndarray:
         bars = self.ensemble.of_dimension(dim)

@@ -49,14 +49,14 @@ class Filtration:
     max_distance: float
 
     @property
-    def shape(self) -> tuple[int, int]:
+    def lattice(self) -> tuple[int, int]:
         """The lattice's height and width."""
         return self.edge_values.shape[2], self.edge_values.shape[3]
 
     @property
     def sites(self) -> np.ndarray:
         """(H, W) bool, True where a site exists."""
-        return np.ones(self.shape, bool) if self.valid is None else self.valid
+        return np.ones(self.lattice, bool) if self.valid is None else self.valid
 
     def __len__(self) -> int:
         return len(self.edge_values)
@@ -73,7 +73,7 @@ class Filtration:
         )
 
     def __repr__(self) -> str:
-        return f"Filtration({len(self)} × {self.shape[0]}×{self.shape[1]})"
+        return f"Filtration({len(self)} × {self.lattice[0]}×{self.lattice[1]})"
 
 
 def filtration(
@@ -100,7 +100,7 @@ def filtration(
     1.0
     """
     spins = as_spins(spins)
-    parts = chunks(len(spins), spins.shape[0] * spins.shape[1])
+    parts = chunks(len(spins), spins.lattice[0] * spins.lattice[1])
     results = run(partial(filter_chunk, plaquette=plaquette), split(spins, parts), workers)
     if len(parts) == 1:
         return next(results)
@@ -138,8 +138,8 @@ def filter_chunk(spins: Spins | Filtration, plaquette: PlaquetteRule) -> Filtrat
 
 
 def _unfilled(spins: Spins) -> Filtration:
-    edge_values = np.empty((len(spins), 2, *spins.shape))
-    plaquette_values = np.empty((len(spins), *spins.shape))
+    edge_values = np.empty((len(spins), 2, *spins.lattice))
+    plaquette_values = np.empty((len(spins), *spins.lattice))
     return Filtration(
         edge_values, plaquette_values, spins.valid, spins.periodic, spins.max_distance
     )

@@ -137,6 +137,13 @@ def mean_image(
     return replace(grid, values=total / max(len(offsets) - 1, 1))
 
 
+def image_grid(
+    diagrams: Diagrams, dim: int, sigma: float, pixel: float | None, tau_ref: TauRef
+) -> Images:
+    """The settings that `persistence_images` would settle on, as `Images` without samples."""
+    return _prepare(diagrams, dim, sigma, pixel, tau_ref, workers=1)[2]
+
+
 def _prepare(
     source: Any, dim: int, sigma: float, pixel: float | None, tau_ref: TauRef, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray, Images]:
@@ -151,7 +158,7 @@ def _prepare(
         elif not isinstance(source, Diagrams):
             source = persistence(source, workers=workers)
         bars, offsets = source.of_dimension(dim).values, source.of_dimension(dim).offsets
-        limit, default_pixel = source.max_distance, max(1 / max(source.shape), FINEST_DEFAULT_PIXEL)
+        limit, default_pixel = source.max_distance, max(1 / max(source.lattice), FINEST_DEFAULT_PIXEL)
 
     sigma = _radians("sigma", sigma, 1e-9, 2 * np.pi)
     pixel = default_pixel if pixel is None else pixel

@@ -38,7 +38,7 @@ def to_gudhi(
     [1, 2, 1]
     """
     cells = _one_filtration(spins, plaquette)
-    grid = np.empty((2 * cells.shape[0], 2 * cells.shape[1]))
+    grid = np.empty((2 * cells.lattice[0], 2 * cells.lattice[1]))
     grid[::2, ::2] = np.where(cells.sites, 0.0, np.inf)
     grid[1::2, ::2], grid[::2, 1::2] = cells.edge_values[0]
     grid[1::2, 1::2] = cells.plaquette_values[0]
@@ -66,7 +66,7 @@ def to_networkx(
     cells = _one_filtration(spins, "corners")
     values = cells.edge_values.ravel()
     edges = np.flatnonzero(values <= min(threshold, cells.max_distance))
-    ends = edge_ends(edges, cells.shape) % cells.shape
+    ends = edge_ends(edges, cells.lattice) % cells.lattice
     starts, stops = (map(tuple, ends[:, end].tolist()) for end in range(2))
     graph = _require("networkx").Graph()
     if isolated_vertices:

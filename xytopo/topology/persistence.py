@@ -52,7 +52,7 @@ def persistence(
     if method not in ("union-find", "elz"):
         raise InputError(f'method must be "union-find" or "elz", not {method!r}')
     source = as_source(spins)
-    sites = source.shape[0] * source.shape[1]
+    sites = source.lattice[0] * source.lattice[1]
     parts = chunks(len(source), sites)
     task = partial(_chunk_diagrams, plaquette=plaquette, method=method)
     results = run(task, split(source, parts), workers)
@@ -66,7 +66,7 @@ def persistence(
             bars.fill(part, new_bars)
         cycles += result.cycles or ()
     trimmed = tuple(bars.trimmed() for bars in whole)
-    return Diagrams(trimmed, source.shape, source.max_distance, tuple(cycles) or None)
+    return Diagrams(trimmed, source.lattice, source.max_distance, tuple(cycles) or None)
 
 
 def _chunk_diagrams(
@@ -74,4 +74,4 @@ def _chunk_diagrams(
 ) -> Diagrams:
     cells = filter_chunk(spins, plaquette)
     pairing, cycles = reduction.pair(cells) if method == "elz" else (union_find.pair(cells), None)
-    return Diagrams(collect_bars(cells, pairing), cells.shape, cells.max_distance, cycles)
+    return Diagrams(collect_bars(cells, pairing), cells.lattice, cells.max_distance, cycles)

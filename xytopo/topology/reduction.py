@@ -27,7 +27,7 @@ class Cycles:
 
 def pair(cells: Filtration) -> tuple[Pairing, tuple[Cycles, ...]]:
     """Pair the cells of a few samples, and give a cycle for each edge that closes one."""
-    site = np.arange(cells.shape[0] * cells.shape[1]).reshape(cells.shape)
+    site = np.arange(cells.lattice[0] * cells.lattice[1]).reshape(cells.lattice)
     up, right = np.roll(site, -1, 0), np.roll(site, -1, 1)
     ends = np.stack([[site, site], [up, right]], axis=-1).reshape(-1, 2)
     sides = np.stack([site, right, site + site.size, up + site.size], axis=-1).reshape(-1, 4)

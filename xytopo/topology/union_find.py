@@ -18,7 +18,7 @@ def pair(cells: Filtration) -> Pairing:
     n = len(cells)
     edges = cells.edge_values.reshape(n, -1)
     plaquettes = cells.plaquette_values.reshape(n, -1)
-    forest = local_pairs(edges.view(np.int64), plaquettes.view(np.int64), cells.shape[1])
+    forest = local_pairs(edges.view(np.int64), plaquettes.view(np.int64), cells.lattice[1])
     queues, counts = _unpaired_edges_in_order(edges, forest.partners)
     far_ends = forest.neighbours[:2].ravel()  # up, then right: the order of the edges' numbers
     starts = np.empty((2, edges.shape[1]), np.uint32)

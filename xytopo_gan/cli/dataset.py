@@ -64,7 +64,7 @@ def dataset(
         progress=True,
     )
     spins.save(output, force=force)
-    height, width = spins.shape
+    height, width = spins.lattice
     click.echo(
         f"Wrote {len(spins):,} samples of {height}×{width} to {output} "
         f"(seed {spins.provenance['seed']})."

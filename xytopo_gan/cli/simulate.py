@@ -89,7 +89,7 @@ def simulate(
         progress=True,
     )
     spins.save(output, force=force)
-    height, width = spins.shape
+    height, width = spins.lattice
     click.echo(
         f"Wrote {len(spins):,} samples of {height}×{width} to {output} "
         f"(thinning {spins.provenance['thinning']}, seed {spins.provenance['seed']})."

@@ -63,7 +63,7 @@ def refine(
         (spins.values[part], spins.temperature[part], stream)
         for part, stream in zip(parts, streams, strict=True)
     ]
-    moves = Moves.suiting(spins.shape, np.zeros(spins.shape))
+    moves = Moves.suiting(spins.lattice, np.zeros(spins.lattice))
     values = np.empty_like(spins.values)
     with progress_bar(len(spins), "Refining", progress) as bar:
         for part, angles in zip(
