@@ -20,7 +20,9 @@ each_transformer = pytest.mark.parametrize("transformer", TRANSFORMERS, ids=["im
 
 def test_images_equal_the_function_s():
     expected = xt.persistence_images(xt.persistence(ANGLES), tau_ref="max").values
-    np.testing.assert_array_equal(PersistenceImages().fit_transform(ANGLES), expected.reshape(40, -1))
+    np.testing.assert_array_equal(
+        PersistenceImages().fit_transform(ANGLES), expected.reshape(40, -1)
+    )
 
 
 def test_tau_ref_is_learnt_in_fit_only():
@@ -38,7 +40,7 @@ def test_feature_names_say_what_the_columns_hold():
     expected = xt.descriptors(ANGLES, [threshold])["radius"][:, 0]
     np.testing.assert_array_equal(table[f"radius_at={threshold:g}"], expected)
 
-    vortex = np.pi * np.array([[[0, 0.5], [1.5, 1]]])  # one bar, born at π/2 and dead at π
+    vortex = np.pi * np.array([[0, 0.5], [1.5, 1]])  # one bar, born at π/2 and dead at π
     images = PersistenceImages(pixel=1.0, periodic=False).set_output(transform="pandas")
     assert images.fit_transform(vortex).iloc[0].idxmax() == "H1_birth=1.5_lifetime=1.5"
 

@@ -115,3 +115,21 @@ def test_holes(load, separator, hole):
 def test_a_damaged_row_is_never_dropped(load, text, phrase):
     with refusal("a.txt", phrase):
         load(text)
+
+
+def site_table(columns, **extra):
+    y, x = np.indices(FRAME.shape).reshape(2, -1)
+    known = {"x": x, "y": y, "z": 0, "theta": FRAME.ravel(), **extra}
+    return pd.DataFrame({name: known[name.lower()] for name in columns.split()})
+
+
+@pytest.mark.parametrize("columns", ["x y theta", "Y X theta", "theta y x", "x y z theta"])
+@pytest.mark.parametrize("index", [False, True])
+def test_a_list_of_sites_is_read_by_the_names_of_its_columns(load, columns, index):
+    assert_same(load(site_table(columns).to_csv(index=index)), FRAME[None])
+
+
+def test_a_list_of_sites_with_too_many_values_is_not_taken_for_a_lattice(load):
+    crowded = site_table("x y theta a b c", a=0.5, b=0.25, c=0.125)
+    with refusal("columns 1 and 2 list sites", "--layout yx"):
+        load(crowded.to_csv(index=False))

@@ -48,6 +48,7 @@ def select(entries: Entries, options: Options) -> Contents:
         entry = entries[find_key(entries, "spins")]
         array = _read_spins(entry, Options(layout="nyxc" if len(entry.shape) == 4 else "nyx"))
         return Contents(array, _read_labels(entries, "spins"), ours=True)
+    layout: str | None
     if isinstance(entries, Hdf5Entries) and (sets := paper.find_sets(entries, options.key)):
         key, (array, defects) = sets[0][0], paper.read_sets(entries, sets)
         others = {name: entry for name, entry in entries.items() if name != "defects"}

@@ -188,6 +188,7 @@ def _is_open(
     if seam < 1.2 * others.max():
         return False
     # Vortices pinned on the seam stretch its bonds a few times over, and the cuts near them too.
-    usual = np.median(others)
-    far_rougher = (ratios > 4) & (across[present] > 4.5 * usual)
+    # They stretch at most half of them in any one sample, so here samples are not averaged.
+    usual, in_line = np.median(others), (distances[..., 0] + distances[..., -2]) / 2
+    far_rougher = distances[..., -1] > np.maximum(4 * in_line, 4.5 * usual)
     return bool(others.max() < 1.2 * usual or far_rougher.mean() >= 0.7)

@@ -119,7 +119,7 @@ def _guess_three_axes(array: np.ndarray, options: Options) -> str:
     if real and last in (2, 3) and options.shape is None:
         may_be_angles = second <= 3 or options.units is not None
         if may_be_angles and _constant_length(_middle(array), axis=2) is False:
-            _ask(sides, ("nyx", f"{first} configurations"), ("yxc", "one vector field"))
+            _ask(sides, ("nyx", "angles"), ("yxc", "one vector field"))
         return "yxc"
     if real and first in (2, 3) and _constant_length(_middle(array), axis=0):
         _ask(sides, ("cyx", "one vector field"), ("nyx", f"{first} configurations"))

@@ -40,6 +40,6 @@ def check_memory(size: int) -> None:
     available = psutil.virtual_memory().available
     if size > available:
         raise InputError(
-            f"reading this takes {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB of memory "
+            f"this takes {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB of memory "
             "are free: split it into smaller parts"
         )

@@ -11,6 +11,7 @@ import numpy as np
 from xytopo.errors import InputError
 from xytopo.io.limits import check_memory
 from xytopo.io.options import Options, option
+from xytopo.io.sites import from_sites
 
 _COMMENT = re.compile(r"(^|\s)(#(?!N/A|NUM!|DIV|VALUE)|//|[%!]).*")
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
@@ -43,8 +44,9 @@ def read_table(path: Path, options: Options) -> tuple[np.ndarray, tuple[str, ...
         table = table[:, min(row.indent for row in rows) :]
     if options.layout is None and options.shape is None:
         _check_blocks([row.number for row in rows], table.shape[1])
-        if (field := _from_sites(table)) is not None:
-            return field, ("Each line is a site: x, y and the spin.",)
+        above = [line.words for line in lines if line.number < rows[0].number and line.words]
+        if sites := from_sites(table, above[-1] if above else []):
+            return sites
     return _without_margins(table)
 
 
@@ -186,14 +188,3 @@ def _check_blocks(numbers: list[int], width: int) -> None:
             f"{len(numbers) // height} blocks of {height} rows could be as many configurations, or "
             f"one lattice: pass {option('shape', (height, width))}, or {option('layout', 'yx')}"
         )
-
-
-def _from_sites(table: np.ndarray) -> np.ndarray | None:
-    """(1, H, W, c) from lines of x, y and a spin, if the first two columns list a whole grid."""
-    if not 3 <= table.shape[1] <= 5 or len(table) < 9:
-        return None
-    (xs, x), (ys, y) = (np.unique(table[:, column], return_inverse=True) for column in (0, 1))
-    sites = y * len(xs) + x
-    if min(len(xs), len(ys)) < 3 or not len(xs) * len(ys) == len(table) == len(np.unique(sites)):
-        return None
-    return table[np.argsort(sites), 2:].reshape(1, len(ys), len(xs), -1)

@@ -73,7 +73,7 @@ def pattern_distance(charges: np.ndarray, periodic: tuple[bool, bool]) -> np.nda
 def plaquette_mask(spins: Spins) -> np.ndarray:
     """True for the plaquettes whose four corners are valid, in the shape of their charges."""
     valid = np.ones(spins.lattice, bool) if spins.valid is None else spins.valid
-    return np.logical_and.reduce(_corners(valid[None], spins.periodic))[0]
+    return np.stack(_corners(valid[None], spins.periodic)).all(axis=0).squeeze(0)
 
 
 def _planar(spins: SpinsLike) -> Spins:
