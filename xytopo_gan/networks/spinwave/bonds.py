@@ -6,6 +6,7 @@ as long as no bond crosses the *wall* at ±π.
 """
 
 import math
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -55,12 +56,20 @@ def smooth(field: Tensor, power: float) -> Tensor:
 
     Power 1 solves Poisson's equation. Power ½ turns white noise into spin waves at T = 1.
     """
-    height, width = field.shape[-2:]
-    ky = torch.fft.fftfreq(height, dtype=field.dtype, device=field.device)[:, None]
-    kx = torch.fft.rfftfreq(width, dtype=field.dtype, device=field.device)
-    eigenvalues = 4 * (torch.sin(math.pi * ky) ** 2 + torch.sin(math.pi * kx) ** 2)
-    gain = torch.where(eigenvalues > 0, eigenvalues**-power, 0)
-    return torch.fft.irfft2(torch.fft.rfft2(field) * gain, s=(height, width))
+    shape = field.shape[-2:]
+    gain = _gain(*shape, power, field.dtype, field.device)
+    return torch.fft.irfft2(torch.fft.rfft2(field) * gain, s=shape)
+
+
+@cache
+def _gain(
+    height: int, width: int, power: float, dtype: torch.dtype, device: torch.device
+) -> Tensor:
+    with torch.inference_mode(False):  # the cached tensor may later be used in training
+        ky = torch.fft.fftfreq(height, dtype=dtype, device=device)[:, None]
+        kx = torch.fft.rfftfreq(width, dtype=dtype, device=device)
+        eigenvalues = 4 * (torch.sin(math.pi * ky) ** 2 + torch.sin(math.pi * kx) ** 2)
+        return torch.where(eigenvalues > 0, eigenvalues**-power, 0)
 
 
 def vortex_bonds(defects: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ allow. The map from noise to spins is invertible, so the density of each sample 
 """
 
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -33,7 +34,10 @@ from xytopo_gan.networks.spinwave.layers import Coupling, Placement, soften
 NEAREST = [(1, 0), (0, 1), (-1, 0), (0, -1)]
 #: Steps from a white site to those of the other white sublattice, nearest first.
 DIAGONAL = sorted(itertools.product([-3, -1, 1, 3], repeat=2), key=lambda step: np.hypot(*step))
+#: Of the loss on `scattered_like` patterns, where that on the data's has 1.
 SCATTERED_WEIGHT = 0.5
+#: In those patterns, an antivortex's weight falls by up to this power of its distance.
+STRONGEST_BINDING = 3
 
 
 class SpinWaveGenerator(Generator):
@@ -166,7 +170,7 @@ class SpinWaveGenerator(Generator):
         if crossed.any():
             bonds[crossed] = pull_inside(bonds[crossed])
             self.repaired += int(crossed.sum())
-        turn = 2 * torch.pi * torch.rand_like(bonds[:, 0, :1, :1])
+        turn = math.tau * torch.rand_like(bonds[:, 0, :1, :1])
         return wrap(integrate(bonds) + turn).float()
 
     def sample(self, conditions: Conditions) -> Tensor:
@@ -186,12 +190,23 @@ class SpinWaveGenerator(Generator):
 
 
 def scattered_like(defects: Tensor) -> Tensor:
-    """(n, H, W) patterns with defects anywhere: 1, 3 or 6 pairs for each 256 sites, in turn."""
+    """(n, H, W) random patterns, with 1, 3 or 6 pairs for each 256 sites in turn.
+
+    The vortices lie anywhere. The antivortices are drawn towards them by a Coulomb force of random
+    strength, so the patterns range from a free gas to bound pairs and clusters.
+    """
     n, sites = len(defects), defects[0].numel()
     turn = torch.arange(n, device=defects.device)[:, None] % 3 + 1
     pairs = turn * (turn + 1) // 2 * sites // 256
-    rank = torch.rand(n, sites, device=defects.device).argsort()
-    return (2.0 * (rank < pairs) - 1.0 * (rank < 2 * pairs)).view(defects.shape)
+
+    def choose(log_weights: Tensor) -> Tensor:
+        arrivals = torch.empty_like(log_weights).exponential_().log() - log_weights
+        return (arrivals.flatten(1).argsort().argsort() < pairs).view_as(defects).float()
+
+    vortices = choose(torch.zeros_like(defects))
+    strength = STRONGEST_BINDING * torch.rand_like(defects[:, :1, :1])
+    attraction = strength * smooth(math.tau * vortices, 1)
+    return vortices - choose(attraction.masked_fill(vortices > 0, -math.inf))
 
 
 def _step(sites: Tensor, steps: Tensor, height: int, width: int) -> Tensor:
