@@ -1,4 +1,5 @@
 from . import estimators as estimators
+from . import plot as plot
 from .comparison.analyze import analyze as analyze
 from .comparison.compare import compare as compare
 from .comparison.results import Analysis as Analysis

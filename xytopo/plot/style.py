@@ -1,8 +1,13 @@
-"""The colours that all plots share. They stay apart under red-green colour blindness."""
+"""The colours and the trimmings that all plots share.
+
+The colours stay apart under red-green colour blindness.
+"""
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
 
 INK = "#1c2330"
 MUTED = "#8a93a3"
@@ -13,28 +18,45 @@ GENERATED = "#0072b2"
 VORTEX = "#c2183c"
 ANTIVORTEX = "#123f9a"
 
+#: Behind the places where two ensembles differ.
+HIGHLIGHT = "#fdefc8"
+
+#: Curves and histograms take these in turn, so the first two on an Axes are real and generated.
+SERIES = (
+    (REAL, "solid"),
+    (GENERATED, "dashed"),
+    ("#00897b", "dashdot"),
+    ("#7b52ab", "dotted"),
+    (INK, "solid"),
+    ("#e69f00", "dashed"),
+)
+
 #: For cells and bars of dimension 0, 1 and 2.
 DIMENSIONS = ("#00897b", "#e69f00", "#7b52ab")
 
-#: Once around the circle, light enough everywhere for dark arrows to show.
+#: For the longest loops in turn, all darker than any angle.
+LOOPS = ("#4a1260", "#005c4b", "#8f1d14", INK, "#0b3c8c")
+
+#: Once around the circle, light enough everywhere for dark arrows to show. The cosine runs from
+#: blue to yellow and the sine from dark to light, so red against green carries nothing alone.
 ANGLES = LinearSegmentedColormap.from_list(
     "xytopo_angles",
     [
-        "#e8a93f",
-        "#f6d596",
-        "#f0efe9",
-        "#b0d0f2",
-        "#6aa3e6",
-        "#6580b8",
-        "#7a7283",
-        "#b5834f",
-        "#e8a93f",
+        "#f2bb55",
+        "#ece69b",
+        "#e2f5e6",
+        "#a3dbee",
+        "#74aeee",
+        "#8587cc",
+        "#ad7393",
+        "#d98a6a",
+        "#f2bb55",
     ],
 ).with_extremes(bad="white")
 
 #: The z component, from down to up.
 HEIGHTS = LinearSegmentedColormap.from_list(
-    "xytopo_heights", ["#5590dc", "#f0efe9", "#e39a26"]
+    "xytopo_heights", ["#5590dc", "#f0efe9", "#f2bb55"]
 ).with_extremes(bad="white")
 
 #: From nothing to much.
@@ -56,3 +78,16 @@ def axes(ax: Axes | None) -> Axes:
     from matplotlib import pyplot
 
     return pyplot.subplots()[1]
+
+
+def label_axes(ax: Axes, x: str, y: str) -> None:
+    """Label both axes. A user's name may hold dollar signs, which must not start a formula."""
+    ax.set_xlabel(x, parse_math=False)
+    ax.set_ylabel(y, parse_math=False)
+
+
+def colour_bar(ax: Axes, picture: ScalarMappable, label: str) -> None:
+    """Put a key to the right of ``ax``, as high as ``ax`` is drawn."""
+    side = ax.inset_axes((1.03, 0, 0.04, 1))
+    bar = ax.figure.colorbar(picture, cax=side, ticks=MaxNLocator(4), label=label)
+    bar.formatter.set_powerlimits((-3, 4))  # type: ignore[attr-defined]

@@ -1,0 +1,16 @@
+from .averages import band as band
+from .averages import band_difference as band_difference
+from .averages import curve as curve
+from .averages import histogram as histogram
+from .averages import observable as observable
+from .bars import barcode as barcode
+from .bars import diagram as diagram
+from .cells import cubical_complex as cubical_complex
+from .cells import cycle as cycle
+from .cells import loops as loops
+from .field import colour_wheel as colour_wheel
+from .field import spins as spins
+from .images import image as image
+from .images import image_difference as image_difference
+from .maps import difference_map as difference_map
+from .maps import score_map as score_map
