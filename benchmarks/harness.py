@@ -73,12 +73,17 @@ class Cost:
     peak_gb: float
 
 
+#: Linux counts a parent's memory in its child's peak, so a small process stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def run_python(*arguments: object, **environment: str) -> Cost:
     """Run a fresh Python, on Linux, and measure its wall time and its peak of memory."""
-    start = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    child = subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+    command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    seconds, kibibytes = subprocess.check_output(command, env=os.environ | environment).split()
+    return Cost(float(seconds), int(kibibytes) * 1024 / 1e9)

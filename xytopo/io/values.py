@@ -76,7 +76,7 @@ def read_field(field: np.ndarray, options: Options, origin: str, *, owned: bool)
     if spins.planar:
         low, high = float(values.min()), float(values.max())
         if not math.isfinite(high - low):
-            _refuse_site(~(np.abs(values) < 1e300), valid, "is not a finite number")
+            _refuse_site(~(np.abs(values) < 1e300), valid, "is not a finite spin (NaN or infinity)")
         if not vectors:
             kind, low, high = _to_radians(spins, options, low, high)
         if not symmetry:
@@ -168,7 +168,7 @@ def _directions(
         length = np.sqrt(np.einsum("...c,...c->...", block, block))
         shortest, longest = length.min(), length.max()
         if not longest < math.inf:
-            _refuse_site(~np.isfinite(length), valid, "is not a finite vector", part.start)
+            _refuse_site(~np.isfinite(length), valid, "is not a finite spin (NaN or infinity)", part.start)
         if shortest == 0:
             _refuse_site(length == 0, valid, "is a zero vector, with no direction", part.start)
         if components == 3:
