@@ -94,12 +94,12 @@ PRESETS = {
         Preset(
             "paper-small",
             "unet",
-            steps=12_000,
+            steps=16_500,
             network={
                 "widths": [16, 16],
                 "critic_widths": [16, 32],
                 "noise_channels": 16,
-                "winding_weight": 1.0,
+                "winding_weight": 0.1,
             },
             batch_size=32,
             critic_steps=2,
