@@ -5,11 +5,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
 from xytopo.io.arrays import SpinsLike
-from xytopo.plot import style
+from xytopo.plot import field, style
 from xytopo.plot.bars import longest_bars, one_diagram
 from xytopo.plot.field import lattice_axes, mark_defects, one_sample, site_points
+from xytopo.plot.outlines import edges_of, outline
 from xytopo.topology.diagrams import Diagram, Diagrams
 from xytopo.topology.filtration import PlaquetteRule, filtration
+from xytopo.topology.persistence import persistence
 
 
 def cubical_complex(
@@ -35,9 +37,7 @@ def cubical_complex(
     shades = np.array([(0, 0, 0, 0), to_rgba(style.DIMENSIONS[1], 0.55)])[filled.astype(int)]
     ax.imshow(shades, origin="lower", extent=(-1, width, -1, height), interpolation="none")
 
-    axis, *start = np.nonzero(cells.edge_values[0] <= limit)
-    starts = np.column_stack(start)
-    edges = np.stack([starts, starts + np.eye(2, dtype=int)[axis]], axis=1)
+    edges = edges_of(cells.edge_values[0] <= limit)
     ax.plot(*_line(edges, frame.lattice), color=style.DIMENSIONS[0], lw=min(spacing / 8, 3))
     y, x = np.nonzero(cells.sites & (threshold >= 0))
     ax.plot(x, y, "o", color=style.INK, ms=min(spacing / 5, 6), mew=0)
@@ -62,35 +62,44 @@ def cycle(diagram: Diagram | Diagrams, bar: int | None = None, *, ax: Axes | Non
     diagram = one_diagram(diagram)
     ax = lattice_axes(ax, diagram.ensemble.lattice)
     for row in longest_bars(diagram[1], 1).tolist() if bar is None else [bar]:
-        _draw_cycle(ax, diagram, row, style.LOOPS[0])
+        _draw_cycle(ax, diagram, row, diagram.cycle(row), style.LOOPS[0])
         y, x = diagram.destructors(1)[row]
         ax.plot(x, y, "x", color=style.LOOPS[0], ms=7, mew=2, zorder=3)
     return ax
 
 
-def loops(diagram: Diagram | Diagrams, count: int = 5, *, ax: Axes | None = None) -> Axes:
-    """The `cycle` of each of the longest finite bars of H1.
+def loops(
+    spins: SpinsLike,
+    sample: int = 0,
+    *,
+    count: int = 5,
+    plaquette: PlaquetteRule = "corners",
+    wheel: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """The plot of `spins`, with a cycle for each of the ``count`` longest finite bars of H1.
 
     They are numbered from the longest, and each number points to where its loop is filled.
     """
-    diagram = one_diagram(diagram)
-    ax = lattice_axes(ax, diagram.ensemble.lattice)
+    frame = one_sample(spins, sample)
+    cells = filtration(frame, plaquette, workers=1)
+    diagram = persistence(cells, workers=1)[0]
     rows = longest_bars(diagram[1], count)
-    centre = np.array(diagram.ensemble.lattice) / 2
+    ax = field.spins(frame, wheel=wheel, ax=ax)
     for rank, (row, place) in enumerate(zip(rows, diagram.destructors(1)[rows], strict=True)):
         colour = style.LOOPS[rank % len(style.LOOPS)]
-        _draw_cycle(ax, diagram, int(row), colour)
-        inwards = np.where(place < centre, 13, -13)
+        edges = outline(cells.edge_values[0], diagram[1][row, 0], place)
+        _draw_cycle(ax, diagram, row, edges, colour)
+        dy, dx = np.where(2 * place < frame.lattice, 14, -14)
         ax.annotate(
             str(rank + 1),
             place[::-1],
-            inwards[::-1],
+            (dx, dy),
             textcoords="offset points",
             annotation_clip=False,
             bbox={"boxstyle": "circle,pad=0.2", "facecolor": colour, "edgecolor": "white"},
             arrowprops={"arrowstyle": "-", "color": colour, "lw": 1.5, "shrinkA": 0, "shrinkB": 0},
             color="white",
-            fontsize="small",
             ha="center",
             va="center",
             zorder=3.5,
@@ -98,8 +107,8 @@ def loops(diagram: Diagram | Diagrams, count: int = 5, *, ax: Axes | None = None
     return ax
 
 
-def _draw_cycle(ax: Axes, diagram: Diagram, bar: int, colour: str) -> None:
-    x, y = _line(diagram.cycle(bar), diagram.ensemble.lattice)
+def _draw_cycle(ax: Axes, diagram: Diagram, bar: int, edges: np.ndarray, colour: str) -> None:
+    x, y = _line(edges, diagram.ensemble.lattice)
     birth, death = diagram[1][bar]
     label, width = f"[{birth:.2f}, {death:.2f}) rad", np.clip(site_points(ax) / 5, 0.8, 3)
     ax.plot(x, y, color=colour, lw=width, solid_capstyle="round", label=label)

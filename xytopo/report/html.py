@@ -1,22 +1,72 @@
 """A result as one self-contained HTML page, and as a notebook's view."""
 
-from jinja2 import Environment
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from xytopo.comparison.results import Analysis, Comparison
 from xytopo.files import PathLike, replacing
-from xytopo.report.terminal import summary
+from xytopo.plot import style
+from xytopo.plot.averages import sides
+from xytopo.plot.captions import caption
+from xytopo.report import selection, wording
+from xytopo.report.drawing import report_style
+from xytopo.report.figures import Figures
+from xytopo.report.frame import Frame, charges_in_words
+from xytopo.version import __version__
+
+
+def write_html(
+    result: Comparison | Analysis, path: PathLike, conditions: Sequence[str] | None = None
+) -> None:
+    """Write the report. ``conditions`` names those that get their own figures."""
+    detailed, frame = selection.detailed(result, conditions), None
+    if isinstance(result, Analysis) and result.source.n == 1:
+        frame = Frame(result.conditions[0].summary.examples, result.settings["plaquette"])
+    name = "comparison" if isinstance(result, Comparison) else "analysis"
+    page = _render(name, result, detailed=detailed, frame=frame)
+    with replacing(path) as stream:
+        stream.write(page.encode())
 
 
 def notebook_html(result: Comparison | Analysis) -> str:
-    """The summary."""
-    return (
-        Environment(autoescape=True)
-        .from_string("<pre>{{ text }}</pre>")
-        .render(text=summary(result))
+    """The top of the report, in the notebook's own colours and without a style sheet."""
+    return _render("notebook", result)
+
+
+def _render(template: str, result: Comparison | Analysis, **values: Any) -> str:
+    page = _environment().get_template(f"{template}.html")
+    with report_style():
+        return page.render(result=result, draw=Figures(), **values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("xytopo.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else wording.printable(value),
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-
-
-def write_html(result: Comparison | Analysis, path: PathLike) -> None:
-    """Write the report."""
-    with replacing(path) as stream:
-        stream.write(f'<!doctype html><meta charset="utf-8">{notebook_html(result)}'.encode())
+    environment.filters |= {
+        "number": wording.number,
+        "percent_of": wording.percent_of,
+        "counted": wording.counted,
+        "with_error": lambda estimate: wording.with_error(estimate.value, estimate.error),
+        "caption": caption,
+        "charges": charges_in_words,
+        "sides": sides,
+    }
+    environment.globals |= {
+        "choose": selection,
+        "colours": style,
+        "version": __version__,
+        "with_error": wording.with_error,
+    }
+    environment.tests["comparison"] = lambda result: isinstance(result, Comparison)
+    return environment

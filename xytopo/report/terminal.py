@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from xytopo.comparison.results import Analysis, Comparison
 from xytopo.comparison.summaries import Source
-from xytopo.report.wording import counted, number, printable, title, with_error
+from xytopo.plot.captions import caption
+from xytopo.report.wording import counted, number, printable, with_error
 
 _WIDTH = 100
 #: The most findings, conditions and unmatched conditions that are listed.
@@ -52,7 +53,7 @@ def _analysis(result: Analysis) -> Iterator[str]:
             worth = f"worth {condition.summary.n_effective:,.0f} independent"
             yield f"{condition.label.name}: {samples}, {worth}"
         for name, estimate in observables.items():
-            yield f"  {title(name):<25} {with_error(estimate.value, estimate.error)}"
+            yield f"  {caption(name).label:<25} {with_error(estimate.value, estimate.error)}"
     yield from _rest(result.conditions, "condition")
 
 

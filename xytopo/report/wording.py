@@ -6,30 +6,13 @@ import unicodedata
 #: What stands for a number that has no meaning.
 MISSING = "–"
 
-OBSERVABLES = {
-    "energy": "Energy",
-    "magnetization": "Magnetization",
-    "helicity": "Helicity modulus",
-    "vortex_density": "Vortex density",
-    "skyrmion_number": "Skyrmion number",
-    "defect_error": "Defect error",
-    "susceptibility": "Susceptibility",
-    "connected_susceptibility": "Connected susceptibility",
-    "specific_heat": "Specific heat",
-    "binder": "Binder cumulant",
-}
-
-
-def title(observable: str) -> str:
-    """A feature of the user's keeps its name."""
-    return OBSERVABLES.get(observable, observable)
-
 
 def number(value: float | None, style: str = ".3g") -> str:
-    """With a true minus sign, and a dash for NaN."""
+    """With a true minus sign, no sign on a zero, and a dash for NaN."""
     if value is None or not math.isfinite(value):
         return MISSING
-    return format(value, f"{'+' * ('+' in style)}z{style.lstrip('+')}").replace("-", "−")
+    text = format(value, style)
+    return (text if text.strip("+-0.") else text.lstrip("+-")).replace("-", "−")
 
 
 def with_error(value: float, error: float) -> str:
@@ -48,6 +31,11 @@ def with_error(value: float, error: float) -> str:
     return f"{number(value, style)} ± {number(error, style)}"
 
 
+def percent_of(size: float, whole: float) -> str:
+    """The length of a bar, for a style sheet."""
+    return f"{abs(size) / whole if math.isfinite(size) else 0:.0%}"
+
+
 def counted(n: int, noun: str) -> str:
     """Such as "1 condition" and "1,200 samples"."""
     return f"{n:,} {noun}{'s' * (n != 1)}"
@@ -55,7 +43,9 @@ def counted(n: int, noun: str) -> str:
 
 def printable(text: object) -> str:
     """Spell out control characters, which a terminal would obey and a page would hide."""
+    if (text := str(text)).isprintable():
+        return text
     return "".join(
         ascii(each)[1:-1] if unicodedata.category(each) in ("Cc", "Cf", "Cs", "Cn") else each
-        for each in str(text)
+        for each in text
     )

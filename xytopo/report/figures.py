@@ -1,0 +1,134 @@
+"""The report's figures. A template asks for each one where it stands."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from xytopo import plot
+from xytopo.comparison.results import Comparison, ConditionComparison
+from xytopo.comparison.summaries import Band, Summary
+from xytopo.plot.averages import Condition, sides
+from xytopo.report.drawing import Charts, Picture, new_axes, picture
+from xytopo.report.frame import LOOPS, Frame
+from xytopo.report.selection import Series
+from xytopo.report.wording import printable
+from xytopo.spins import Spins
+
+#: Left, bottom, right and top, around a plot without and with a colour bar.
+_PLAIN = (44, 40, 12, 16)
+_WITH_BAR = (40, 40, 74, 18)
+
+
+class Figures:
+    """Pictures of `xytopo.plot`, at the sizes that the page shows them."""
+
+    def __init__(self) -> None:
+        self._charts = Charts()
+        self._drawn: dict[tuple[str, str], Picture] = {}
+
+    def measure(self, condition: Condition, name: str) -> Picture:
+        """A histogram, a curve, the correlation function, or the difference of the images."""
+        key = condition.label.name, name
+        if key not in self._drawn:  # the biggest differences are shown twice
+            self._drawn[key] = self._measure(condition, name)
+        return self._drawn[key]
+
+    def image(self, condition: Condition, summary: Summary) -> Picture:
+        """One side's mean image, on the colour scale that all sides share."""
+        largest = max(each.image.values.max() for each in sides(condition).values())
+        return picture(plot.image(summary.image, vmax=largest, ax=_image_axes()))
+
+    def trend(self, series: Series, name: str) -> Picture:
+        """An observable across the conditions."""
+        ax = self._charts.single
+        return self._charts.take(plot.observable(series.conditions, name, series.against, ax=ax))
+
+    def sample(self, frame: Spins) -> Picture:
+        """A small picture of one configuration."""
+        ax = _lattice_axes(frame, 250, (6, 6, 6, 6))
+        ax.set_axis_off()
+        return picture(plot.spins(frame, wheel=False, ax=ax))
+
+    def wheel(self, frame: Spins) -> Picture:
+        """The key to the colours of `sample`."""
+        return picture(plot.colour_wheel(frame, ax=new_axes(96, 96, (2, 2, 2, 2))))
+
+    def loops(self, frame: Frame) -> Picture:
+        """A large picture of a frame, with its longest-lived loops."""
+        ax = _lattice_axes(frame.spins, 520, (50, 40, 10, 10))
+        plot.loops(frame.spins, count=LOOPS, plaquette=frame.plaquette, wheel=False, ax=ax)
+        return picture(ax)
+
+    def cells(self, frame: Frame, threshold: float) -> Picture:
+        """The complex of a frame."""
+        ax = _lattice_axes(frame.spins, 340, (44, 40, 12, 22))
+        plot.cubical_complex(frame.spins, threshold, plaquette=frame.plaquette, ax=ax)
+        return picture(ax)
+
+    def diagram(self, frame: Frame) -> Picture:
+        """The diagram of a frame."""
+        return picture(plot.diagram(frame.diagram, ax=new_axes(340, 284, _PLAIN)))
+
+    def barcode(self, frame: Frame) -> Picture:
+        """The barcode of a frame."""
+        return picture(plot.barcode(frame.diagram, count=20, ax=new_axes(340, 284, _PLAIN)))
+
+    def distance_scores(self, result: Comparison, observable: str, exact: bool) -> Picture:
+        """The cells of Eq. 24."""
+        ax = new_axes(480, 250, (54, 40, 70, 10))
+        return picture(plot.score_map(result, observable, exact=exact, ax=ax))
+
+    def scores(self, result: Comparison, exact: bool) -> Picture:
+        """Eq. 25 by measure and condition."""
+        return _table_picture(plot.score_map(result, exact=exact, ax=_table_axes(result)))
+
+    def differences(self, result: Comparison) -> Picture:
+        """The significant differences by measure and condition."""
+        return _table_picture(plot.difference_map(result, ax=_table_axes(result)))
+
+    def _measure(self, condition: Condition, name: str) -> Picture:
+        summaries, charts = list(sides(condition).values()), self._charts
+        if name in summaries[0].histograms:
+            for summary in summaries:
+                plot.histogram(summary.histograms[name], name, ax=charts.single)
+            return charts.take(charts.single)
+        if not isinstance(condition, ConditionComparison):
+            return charts.take(_band(summaries[0], name, charts.single))
+
+        real, fake = summaries
+        regions = row.regions if (row := condition.differences.get(name)) else ()
+        if name == "image":
+            return picture(plot.image_difference(real.image, fake.image, regions, ax=_image_axes()))
+        above, below = charts.stacked
+        for summary in summaries:
+            _band(summary, name, above)
+        plot.band_difference(_means(real, name), _means(fake, name), name, regions, ax=below)
+        return charts.take(above, below)
+
+
+def _means(summary: Summary, name: str) -> Band:
+    return summary.correlation if name == "correlation" else summary.curves[name]
+
+
+def _band(summary: Summary, name: str, ax: Axes) -> Axes:
+    return plot.band(_means(summary, name), name, ax=ax)
+
+
+def _image_axes() -> Axes:
+    return new_axes(340, 284, _WITH_BAR)
+
+
+def _lattice_axes(frame: Spins, width: float, margins: tuple[int, int, int, int]) -> Axes:
+    left, bottom, right, top = margins
+    shape = np.clip(frame.lattice[0] / frame.lattice[1], 0.2, 1.4)
+    return new_axes(width, shape * (width - left - right) + bottom + top, margins)
+
+
+def _table_axes(result: Comparison) -> Axes:
+    return new_axes(960, 60 + 15 * max(len(result.measures), 14), (210, 40, 90, 10))
+
+
+def _table_picture(ax: Axes) -> Picture:
+    """A row's name may be the user's, and of any length."""
+    names = [printable(label.get_text()) for label in ax.get_yticklabels()]
+    ax.set_yticklabels([name if len(name) <= 40 else name[:39] + "…" for name in names])
+    return picture(ax)

@@ -1,0 +1,59 @@
+"""What the report tells of single configurations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from xytopo.physics.defects import winding_numbers
+from xytopo.plot.bars import longest_bars
+from xytopo.plot.field import MOST_DEFECTS
+from xytopo.report.wording import counted, number
+from xytopo.spins import Spins
+from xytopo.topology.filtration import PlaquetteRule, filtration
+from xytopo.topology.persistence import persistence
+
+#: How many loops are drawn on a frame.
+LOOPS = 5
+#: On a longer side, single edges are too small to see.
+_LARGEST_COMPLEX = 64
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A finite bar of H1, and the centre of the plaquette that fills it."""
+
+    birth: float
+    death: float
+    y: float
+    x: float
+
+
+class Frame:
+    """One configuration with its diagram, its longest-lived loops, and thresholds worth showing."""
+
+    def __init__(self, spins: Spins, plaquette: PlaquetteRule) -> None:
+        cells = filtration(spins, plaquette, workers=1)
+        self.spins, self.plaquette = spins, plaquette
+        self.diagram = persistence(cells, workers=1)[0]
+        rows = longest_bars(self.diagram[1], LOOPS)
+        table = np.hstack([self.diagram[1][rows], self.diagram.destructors(1)[rows]])
+        self.loops = [Loop(*row) for row in table.tolist()]
+        self.thresholds: list[float] = []
+        if max(spins.lattice) <= _LARGEST_COMPLEX:
+            edges = cells.edge_values[np.isfinite(cells.edge_values)]
+            quantiles = np.quantile(edges, [0.3, 0.6, 0.9], method="lower") if len(edges) else []
+            self.thresholds = np.unique(quantiles).tolist()
+
+
+def charges_in_words(frame: Spins) -> str:
+    """Such as "2 defects: 1 of +1, 1 of −1"."""
+    charges = winding_numbers(frame, workers=1)
+    if not frame.planar:
+        return f"skyrmion number {number(charges.sum(), '.2f')}"
+    values, counts = np.unique(charges[charges != 0], return_counts=True)
+    if not len(values):
+        return "no defects"
+    names = [number(value, "+g").replace("0.5", "½") for value in values.tolist()]
+    kinds = [f"{count:,} of {name}" for count, name in zip(counts, names, strict=True)]
+    unmarked = " (too many to mark)" * int(counts.sum() > MOST_DEFECTS)
+    return f"{counted(int(counts.sum()), 'defect')}: {', '.join(kinds[::-1])}{unmarked}"
