@@ -3,10 +3,9 @@
 import numpy as np
 
 import xytopo_gan as xg
+from benchmarks.calibration.pools import SIZE
 from xytopo.physics.measures import sample_measures
 from xytopo.spins import Spins
-
-SIZE = 16
 
 
 def energies(angles: np.ndarray) -> np.ndarray:

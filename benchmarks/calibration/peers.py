@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 
-from benchmarks.calibration.trials import Draw
+from benchmarks.calibration.pools import Draw
 
 
 def energy_t_test(real: Draw, fake: Draw, seed: int) -> float:

@@ -1,74 +1,32 @@
-"""Pools of samples that are measured once, and trials that run the test of `compare` on them."""
+"""Trials: the test of `compare`, run on draws from pools."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from xytopo.comparison.catalogue import MEASURES, Table
+from benchmarks.calibration.pools import Draw
+from xytopo.comparison.catalogue import MEASURES
 from xytopo.comparison.columns import tested_columns
-from xytopo.comparison.measuring import Selection, measure_shapes, survey
 from xytopo.comparison.results import Verdict
-from xytopo.comparison.screening import Series, screen
+from xytopo.comparison.screening import screen
 from xytopo.comparison.verdict import decide, independent_samples, start_test
-from xytopo.geometry.descriptors import threshold_grid
-from xytopo.physics.correlation import distance_shells
-from xytopo.spins import Spins
 
 ALPHA = 0.05
+TRIALS = 200
 
-
-class Pool:
-    """Angles without labels, and their measures. Images and curves are taken when first needed."""
-
-    def __init__(self, angles: np.ndarray) -> None:
-        self.spins = Spins(angles)
-        everything = Selection(self.spins, np.arange(len(angles)))
-        (self.values,) = survey([everything], distance_shells(self.spins), 1, False)
-        self._shapes: Table = {}
-        self._measured = np.zeros(len(angles), bool)
-
-    def __len__(self) -> int:
-        return len(self.spins)
-
-    def draw(self, rng: np.random.Generator, *sizes: int) -> list["Draw"]:
-        """Random samples, none of them twice."""
-        chosen = rng.choice(len(self), sum(sizes), replace=False)
-        return [Draw(self, part) for part in np.split(chosen, np.cumsum(sizes)[:-1])]
-
-    def shapes(self, indices: np.ndarray) -> Table:
-        """The tested pixels and the curves of some samples."""
-        new = np.unique(indices[~self._measured[indices]])
-        if len(new):
-            selection = Selection(self.spins, new, paths=len(new))
-            (shapes,) = measure_shapes(
-                [selection], "corners", threshold_grid(None, np.pi), 1, False
-            )
-            for name, values in shapes.values.items():
-                if name not in self._shapes:
-                    self._shapes[name] = np.empty((len(self), values.shape[1]), values.dtype)
-                self._shapes[name][new] = values
-            self._measured[new] = True
-        return {name: values[indices] for name, values in self._shapes.items()}
-
-
-@dataclass(frozen=True)
-class Draw:
-    """Samples of a pool, in the order in which a file would hold them."""
-
-    pool: Pool
-    indices: np.ndarray
-
-    def series(self) -> Series:
-        """Their thermodynamic measures."""
-        return Series({name: values[self.indices] for name, values in self.pool.values.items()})
+#: A name, and for each condition a real and a generated draw.
+Case = tuple[str, Sequence[Sequence[Draw]]]
+Row = dict[str, object]
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A verdict, and the measures that it names."""
+    """A verdict, its p-value, and the measures that it names."""
 
     verdict: Verdict
+    p_value: float
     named: frozenset[str]
 
 
@@ -89,4 +47,19 @@ def trial(conditions: Sequence[Sequence[Draw]], seed: int) -> Outcome:
         for name, evidence in measures.items()
         if test.adjusted(evidence).min() <= ALPHA
     )
-    return Outcome(decide(test.p_value, ALPHA, independent_samples(screened), True), named)
+    verdict = decide(test.p_value, ALPHA, independent_samples(screened), complete=True)
+    return Outcome(verdict, test.p_value, named)
+
+
+def repeat(cases: Callable[[np.random.Generator], Iterator[Case]]) -> dict[str, list[Outcome]]:
+    """The outcomes of each case, drawn anew for every trial."""
+    outcomes = defaultdict(list)
+    for seed in range(TRIALS):
+        for name, conditions in cases(np.random.default_rng([0, seed])):
+            outcomes[name].append(trial(conditions, seed))
+    return outcomes
+
+
+def share(events: Iterable[bool]) -> str:
+    """Such as ``"4.5%"``."""
+    return f"{np.mean(list(events)):.1%}"

@@ -31,6 +31,6 @@ def test_one_large_frame_has_no_errors_and_no_diameter():
     result = xt.analyze(waves(1, 1, shape=(400, 400))[0])
     (condition,) = result.conditions
     assert "diameter" not in condition.summary.curves
-    assert "diameter_samples" in result.notes[0]
+    assert "diameter_samples" in result.notes[-1]
     assert "specific_heat" not in condition.summary.observables
     assert json.loads(result.to_json())["table"][0]["error"] is None

@@ -41,12 +41,27 @@ def test_a_chain_that_rejects_moves_has_not_collapsed(acceptance):
     assert check(result, "repeats").value == pytest.approx(1 - acceptance, abs=0.04)
 
 
+def test_an_ising_chain_that_seldom_leaves_its_ground_state_has_not_collapsed():
+    def frozen(n, seed):
+        return np.where(np.random.default_rng(seed).random((n, 4, 4)) < 0.005, -1, 1)
+
+    stays = np.cumsum(np.random.default_rng(1).random(1500) < 0.3)
+    result = xt.compare(frozen(200, 2), frozen(1501, 3)[stays])
+    assert result.verdict == "consistent"
+    assert all(check(result, name).passed for name in ("repeats", "copies"))
+
+
 def test_copies_are_found_when_rotated_shifted_and_rounded():
     real, fake = waves(100, 1), waves(50, 2)
     fake[::5] = np.roll(real[:10], (3, 5), axis=(1, 2)).swapaxes(1, 2) + 1.234
     copies = check(xt.compare(real, fake.astype(np.float32)), "copies")
     assert (copies.passed, copies.value) == (False, 0.2)
     assert not check(xt.compare(ising(100, 1), ising(100, 1)[:40]), "copies").passed
+
+
+def test_very_cold_samples_are_no_repeats():
+    (repeats, *_) = xt.analyze(waves(3000, 1, 1e-5, shape=(4, 4)), thresholds=2).checks
+    assert (repeats.name, repeats.passed, repeats.value) == ("repeats", True, 0)
 
 
 def test_vectors_that_are_not_of_unit_length():

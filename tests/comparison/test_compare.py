@@ -149,13 +149,14 @@ def heisenberg(angles):
         (lambda a: Spins(a / 2, symmetry="nematic"), "vortex_density", "current_squared"),
         (heisenberg, "skyrmion_number", "vortex_density"),
         (lambda a: Spins(np.round(a / (np.pi / 3)) * np.pi / 3), "current_squared", "helicity"),
+        (lambda a: Spins(np.pi * (np.abs(a - a[:, :1, :1]) > 0.7)), "area", "helicity"),
         (lambda a: Spins(a[:, :6], periodic=(False, False)), "diameter", "current_squared"),
         (lambda a: Spins(a, valid=~np.eye(8, dtype=bool)), "image", "helicity"),
     ],
-    ids=["nematic", "three-component", "clock", "open", "masked"],
+    ids=["nematic", "three-component", "clock", "ising", "open", "masked"],
 )
 def test_other_spins_and_lattices(make, has, lacks):
-    real = make(waves(80, 1))
+    real = make(waves(80, 5))
     same = xt.compare(real, make(waves(80, 2)))
     assert same.verdict == "consistent"
     assert has in same.conditions[0].differences
@@ -171,10 +172,11 @@ def test_masked_sites_do_not_count():
     assert xt.compare(real, scrambled).to_json() == xt.compare(real, fake).to_json()
 
 
-def test_diameters_follow_the_option(pair):
+def test_diameters_follow_the_option(pair, result):
     without = xt.compare(*pair, diameter_samples=0)
     assert not {"diameter", "radius"} & set(without.table["measure"])
     assert "left out" in without.notes[0]
+    assert (without.settings["diameter_samples"], result.settings["diameter_samples"]) == (0, 300)
     few = xt.compare(*pair, diameter_samples=2).conditions[0].real.curves["diameter"]
     assert few.mean == pytest.approx(xt.descriptors(pair[0][[0, -1]])["diameter"].mean(axis=0))
 
@@ -200,12 +202,14 @@ def test_other_peoples_halves_are_not_different(shared_data):
         {"seed": -1},
         {"plaquette": "sides"},
         {"thresholds": 1},
+        {"thresholds": 100_000},
         {"diameter_samples": 2.5},
         {"workers": 0},
         {"features": [np.sum]},
         {"features": {"energy": len}},
         {"features": {"total": lambda spins: 1.0}},
         {"features": {"gap": lambda spins: np.full(len(spins), np.nan)}},
+        {"features": {"weight": lambda spins: np.full(len(spins), 1e-300)}},
     ],
 )
 def test_bad_arguments_are_named(options):

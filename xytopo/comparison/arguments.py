@@ -18,6 +18,8 @@ Features = Mapping[str, Callable[[Spins], ArrayLike]]
 #: The permutations, and so the time, grow as 1/alpha.
 SMALLEST_ALPHA = 1e-4
 MAX_FEATURE_COLUMNS = 4096
+#: The error of a variance needs fourth powers, which must fit a float.
+_EXTREME = 1e50
 
 
 def check_test(alpha: Any, tolerance: Any, seed: Any) -> None:
@@ -69,4 +71,11 @@ def _checked_values(name: str, result: Any, n: int) -> np.ndarray:
         )
     if values.dtype.kind == "c" or not np.isfinite(values).all():
         raise InputError(f"feature {name!r} must give finite real numbers")
-    return values.astype(float).reshape(n if values.size == n else (n, -1))
+    values = values.astype(float).reshape(n if values.size == n else (n, -1))
+    largest = np.abs(values).max(axis=0)
+    if np.any((largest > _EXTREME) | ((largest > 0) & (largest < 1 / _EXTREME))):
+        raise InputError(
+            f"feature {name!r} must be of a size from {1 / _EXTREME:g} to {_EXTREME:g}: "
+            "rescale it, or take its logarithm"
+        )
+    return values

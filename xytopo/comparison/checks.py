@@ -67,7 +67,10 @@ def _repeats(conditions: Sequence[Screened], side: str, samples: str, by_chance:
     if distinct == n:
         text = f"All {n:,} {samples} are distinct."
     else:
-        text = f"The {n:,} {samples} hold only {distinct:,} distinct ones, up to symmetry."
+        # Of few states, some that are no copies still have one correlation function.
+        kind = "correlation function" if by_chance else "configuration"
+        text = f"The {n:,} {samples} have only {distinct:,} distinct {kind}{'s' * (distinct > 1)}"
+        text += "." if by_chance else ", up to symmetry."
         if not recurring:
             text += " The repeats follow each other, as in a chain that rejects moves."
         elif by_chance:

@@ -85,6 +85,7 @@ def compare(
     'different'
     """
     check_test(alpha, tolerance, seed)
+    alpha, tolerance = float(alpha), float(tolerance)
     features = checked_features(features)
     ensembles, groups, notes = match(*as_pair(real, fake, temperature))
     matched = [group for group in groups if all(map(len, group.members))]
@@ -100,7 +101,7 @@ def compare(
     measures = with_features(features)
     test = start_test(measures, alpha, tolerance, seed)
     measured = [
-        (_add_condition(test, study, index, shapes), study.summaries(index, shapes))
+        _add_condition(test, study, index, shapes)
         for index, shapes in enumerate(study.shapes(thinned=True))
     ]
     test.finish()
@@ -132,21 +133,23 @@ def compare(
 
 def _add_condition(
     test: PermutationTest, study: Study, index: int, shapes: tuple[Shapes, ...]
-) -> dict[str, Contrast]:
-    """Test one condition, and keep what its samples say about each measure."""
+) -> tuple[dict[str, Contrast], tuple[Summary, ...]]:
+    """Test one condition, and keep what its samples say about each measure and each side."""
+    sides, summaries = study.screened[index], study.summaries(index, shapes)
     tables = tuple(each.values for each in shapes)
+    scores = {name: wasserstein_scores(tables[0][name], tables[1][name]) for name in tables[0]}
+    for each in shapes:
+        each.reduce_to_columns()
     variances = not study.groups[index].condition.pooled
-    real, fake = tested_columns(study.screened[index], tables, study.discrete, variances)
+    real, fake = tested_columns(sides, tables, study.discrete, variances)
     test.add(real, fake)
-    contrasts = {}
-    for name in real:
-        scores = np.nan, np.nan  # a variance or a quantile is no property of single samples
-        if name in tables[0]:
-            scores = wasserstein_scores(tables[0][name], tables[1][name])
-        elif name in study.screened[index][0].values:
-            scores = wasserstein_scores(real[name], fake[name])
-        contrasts[name] = Contrast.of(real[name], fake[name], scores)
-    return contrasts
+    # A variance or a quantile is no property of single samples, and has no score.
+    scores |= {k: wasserstein_scores(real[k], fake[k]) for k in real if k in sides[0].values}
+    contrasts = {
+        name: Contrast.of(real[name], fake[name], scores.get(name, (np.nan, np.nan)))
+        for name in real
+    }
+    return contrasts, summaries
 
 
 def _condition(

@@ -20,7 +20,8 @@ def explain(
     tolerance: float,
 ) -> str:
     """One to three sentences. ``independent`` counts such samples on each side."""
-    beyond = f" by more than {tolerance:g} standard deviations" if tolerance else ""
+    unit = "standard deviation" + "s" * (tolerance != 1)
+    beyond = f" by more than {tolerance:g} {unit}" if tolerance else ""
     if not conditions:
         return "No condition is on both sides, so nothing was compared: check the labels."
     if verdict == "different":

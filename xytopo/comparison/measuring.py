@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from xytopo.comparison.catalogue import PIXELS, Table, tested_pixels
+from xytopo.comparison.catalogue import PIXELS, Table, binned, tested_pixels
 from xytopo.comparison.summaries import MeanImage
 from xytopo.geometry.curves import COUNT_NAMES, NAMES, PATH_NAMES
 from xytopo.geometry.descriptors import descriptors
@@ -60,17 +60,23 @@ class Shapes:
     image: MeanImage
     longest: float
 
+    def reduce_to_columns(self) -> None:
+        """Replace each curve by its tested ranges. In place: curves take most of the memory."""
+        for name in self.values:
+            if name != "image":
+                self.values[name] = binned(self.values[name])
+
 
 def survey(
     selections: Sequence[Selection], shells: Shells, workers: Workers, progress: bool
 ) -> Iterator[Table]:
     """For each selection, `sample_measures` and "correlation"."""
     measure = partial(_survey_chunk, shells=shells)
-    for n, parts in _in_chunks(measure, selections, workers, "thermodynamics", progress):
+    for n, parts in _in_chunks(measure, selections, 1, workers, "thermodynamics", progress):
         rows = _Rows(n)
         for part in parts:
             rows.extend(part)
-        yield rows.table()
+        yield rows.hand_over(list(rows.arrays))
 
 
 def measure_shapes(
@@ -82,15 +88,13 @@ def measure_shapes(
 ) -> Iterator[Shapes]:
     """For each selection, its images and curves."""
     measure = partial(_shapes_chunk, plaquette=plaquette, thresholds=thresholds)
-    for n, parts in _in_chunks(measure, selections, workers, "topology", progress):
+    for n, parts in _in_chunks(measure, selections, len(thresholds), workers, "topology", progress):
         rows, image, longest = _Rows(n), np.zeros(()), 0.0
         for part in parts:
             rows.extend(part.values)
             image = image + part.image.values * (len(part.values["image"]) / n)
             longest = max(longest, part.longest)
-        values = rows.table()
-        in_order = {name: values[name] for name in ("image", *NAMES) if name in values}
-        yield Shapes(in_order, MeanImage(image, part.image.pixel), longest)
+        yield Shapes(rows.hand_over(["image", *NAMES]), MeanImage(image, part.image.pixel), longest)
 
 
 def _survey_chunk(task: tuple[Spins, np.ndarray], shells: Shells) -> Table:
@@ -123,14 +127,18 @@ def _shapes_chunk(
 def _in_chunks(
     function: Callable[[tuple[Spins, np.ndarray]], Result],
     selections: Sequence[Selection],
+    outputs: int,
     workers: Workers,
     label: str,
     progress: bool,
 ) -> Iterator[tuple[int, Iterator[Result]]]:
-    """For each selection its size and its chunks' results. All share one stream of tasks."""
+    """For each selection its size and its chunks' results. All share one stream of tasks.
+
+    ``outputs`` is the length of a sample's results, which on a small lattice limits a chunk.
+    """
     height, width = selections[0].spins.lattice
     sizes = [len(selection.indices) for selection in selections]
-    plan = [chunks(n, height * width) for n in sizes]
+    plan = [chunks(n, max(height * width, outputs)) for n in sizes]
 
     def tasks() -> Iterator[tuple[Spins, np.ndarray]]:
         for selection, n, parts in zip(selections, sizes, plan, strict=True):
@@ -165,5 +173,6 @@ class _Rows:
             self.arrays[name][start : start + len(values)] = values
             self.filled[name] = start + len(values)
 
-    def table(self) -> Table:
-        return {name: array[: self.filled[name]] for name, array in self.arrays.items()}
+    def hand_over(self, names: Sequence[str]) -> Table:
+        """Those of the arrays that exist, in this order. No reference to them stays here."""
+        return {k: self.arrays.pop(k)[: self.filled[k]] for k in names if k in self.filled}

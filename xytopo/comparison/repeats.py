@@ -4,7 +4,7 @@ import numpy as np
 
 from xytopo.spins import Spins
 
-#: Correlations of copies agree to this, also after a cast to float32.
+#: √(1 − correlation) of copies agrees to this, also after a cast to float32.
 _TOLERANCE = 1e-6
 #: Distances of the correlation function that are compared.
 _DISTANCES = 64
@@ -28,7 +28,8 @@ def identities(correlations: np.ndarray) -> np.ndarray:
     n = len(correlations)
     identity = np.zeros(n, int)
     undecided = np.arange(n)
-    for number, column in enumerate(correlations.T[1:_DISTANCES], start=1):
+    for number, correlation in enumerate(correlations.T[1:_DISTANCES], start=1):
+        column = np.sqrt(np.abs(1 - correlation))  # an angle, which parts cold samples too
         order = undecided[np.lexsort((column[undecided], identity[undecided]))]
         is_new = (np.diff(identity[order]) != 0) | (np.diff(column[order]) > _TOLERANCE)
         group = np.append(0, np.cumsum(is_new))

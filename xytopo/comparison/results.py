@@ -1,22 +1,12 @@
 """The results of `compare` and `analyze`. They hold every number that a report shows."""
 
-import json
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-import numpy as np
-
+from xytopo.comparison.export import Result
 from xytopo.comparison.summaries import Check, Label, Source, Summary
-from xytopo.files import PathLike, replacing
 from xytopo.physics.observables import Estimate
-from xytopo.version import __version__
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-FORMAT_VERSION = 1
 
 Verdict = Literal["different", "consistent", "inconclusive"]
 
@@ -141,52 +131,8 @@ class Unmatched:
     n: int
 
 
-class _Result:
-    """The ways to show and to store a result."""
-
-    def _records(self) -> list[dict[str, Any]]:
-        raise NotImplementedError
-
-    def _document(self) -> dict[str, Any]:
-        raise NotImplementedError
-
-    @property
-    def table(self) -> "pd.DataFrame":
-        """A row for each condition and measure."""
-        import pandas as pd
-
-        return pd.DataFrame(self._records())
-
-    def to_json(self, path: PathLike | None = None) -> str:
-        """Return strict JSON, with null for NaN, and write it to ``path`` if that is given."""
-        header = {"format_version": FORMAT_VERSION, "xytopo": __version__}
-        document = _strict(header | self._document() | {"table": self._records()})
-        text = json.dumps(document, indent=1, allow_nan=False, default=str)
-        if path is not None:
-            with replacing(path) as stream:
-                stream.write(text.encode())
-        return text
-
-    def to_html(self, path: PathLike) -> None:
-        """Write the report, as one self-contained file."""
-        from xytopo.report.html import write_html
-
-        write_html(self, path)
-
-    def summary(self) -> str:
-        """A few lines for the terminal."""
-        from xytopo.report.terminal import summary
-
-        return summary(self)
-
-    def _repr_html_(self) -> str:
-        from xytopo.report.html import notebook_html
-
-        return notebook_html(self)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(_Result):
+class Comparison(Result):
     """What `compare` found.
 
     Attributes
@@ -205,7 +151,8 @@ class Comparison(_Result):
     unmatched : tuple of Unmatched
     real, fake : Source
     settings : mapping
-        alpha, tolerance, seed, permutations, plaquette, thresholds, sigma, pixel, tau_ref.
+        alpha, tolerance, seed, permutations, plaquette, thresholds, diameter_samples (the most
+        that any side and condition had), sigma, pixel, tau_ref.
     notes : tuple of str
         Sentences on thinning, and on what was subsampled or left out.
     """
@@ -261,7 +208,7 @@ class ConditionAnalysis:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(_Result):
+class Analysis(Result):
     """What `analyze` measured. The attributes mean what they do in `Comparison`."""
 
     conditions: tuple[ConditionAnalysis, ...]
@@ -297,16 +244,3 @@ _NOT_IN_TABLE = ("title", "kind", "regions")
 
 def _label_columns(label: Label) -> dict[str, Any]:
     return {"condition": label.name, "temperature": label.temperature, "distance": label.distance}
-
-
-def _strict(value: Any) -> Any:
-    """Plain lists, dictionaries and finite numbers."""
-    if hasattr(value, "__dataclass_fields__"):
-        value = vars(value)
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xytopo.comparison.arguments import Features, check_count, evaluate
+from xytopo.comparison.budget import check_curves, merge_far_shells, path_samples
 from xytopo.comparison.catalogue import BUILT_IN, ROUNDING
 from xytopo.comparison.differences import mean_and_spread
 from xytopo.comparison.measuring import SIGMA, Selection, Shapes, measure_shapes, survey
 from xytopo.comparison.repeats import is_discrete
 from xytopo.comparison.screening import Series, screen
 from xytopo.comparison.summaries import Band, Histogram, Label, Source, Summary
-from xytopo.geometry.cost import path_seconds
 from xytopo.geometry.descriptors import threshold_grid
 from xytopo.parallel import Workers
 from xytopo.physics.autocorrelation import standard_error
@@ -25,10 +25,6 @@ from xytopo.physics.observables import Estimate, estimates
 from xytopo.spins import Spins
 from xytopo.topology.filtration import PlaquetteRule, filter_chunk
 
-#: The processor time, by `path_seconds`, that diameters and radii may take in one call.
-PATH_BUDGET_SECONDS = 15
-#: Where that buys fewer samples than this for each ensemble and condition, they are left out.
-FEWEST_PATHS = 10
 _EXAMPLES = 3
 
 
@@ -57,12 +53,13 @@ class Study:
         filter_chunk(lattice[:0], plaquette)  # refuses an unknown rule before the work starts
         grid = threshold_grid(thresholds, lattice.max_distance)
         self.thresholds = np.unique(np.nan_to_num(grid, posinf=lattice.max_distance, neginf=0))
+        largest = max((sum(map(len, group.members)) for group in groups), default=0)
+        check_curves(len(self.thresholds), largest)
         self.ensembles, self.groups, self.plaquette = ensembles, groups, plaquette
         self.diameter_samples, self.workers, self.progress = diameter_samples, workers, progress
         self.discrete = all(map(is_discrete, ensembles))
-        self.shells = distance_shells(lattice)
+        self.shells, self.notes = merge_far_shells(distance_shells(lattice))
         self.screened = screen(self._survey(features)) if groups else []
-        self.notes: list[str] = []
         self.longest = 0.0
         self.pixel: float | None = None
 
@@ -75,7 +72,9 @@ class Study:
         ]
         if not chosen:
             return
-        paths = self._path_samples(np.array([len(indices) for _, indices in chosen]))
+        sizes, lattice = [len(indices) for _, indices in chosen], self.ensembles[0].lattice
+        paths, notes = path_samples(self.diameter_samples, sizes, lattice, len(self.thresholds))
+        self.diameter_samples, self.notes = paths, self.notes + notes
         selections = [Selection(spins, indices, paths) for spins, indices in chosen]
         stream = measure_shapes(
             selections, self.plaquette, self.thresholds, self.workers, self.progress
@@ -158,27 +157,6 @@ class Study:
             ]
             for group in self.groups
         ]
-
-    def _path_samples(self, sizes: np.ndarray) -> int:
-        """How many samples of each ensemble and condition get a diameter and a radius."""
-        paths, reason = self.diameter_samples, "as diameter_samples asks"
-        if paths is None:
-            each = path_seconds(self.ensembles[0].lattice, len(self.thresholds))
-            affordable = PATH_BUDGET_SECONDS / each
-            paths = int(affordable if sizes.sum() <= affordable else affordable / len(sizes))
-            paths = paths if paths >= FEWEST_PATHS else 0
-            reason = (
-                f"to stay within about {PATH_BUDGET_SECONDS} s of processor time; "
-                "diameter_samples (--diameter-samples) sets their number"
-            )
-        if paths == 0:
-            self.notes.append(f"Diameter and radius are left out, {reason}.")
-        elif paths < sizes.max():
-            self.notes.append(
-                f"Diameter and radius use at most {paths:,} evenly spaced samples of each "
-                f"ensemble and condition, {reason}."
-            )
-        return int(paths)
 
 
 def label(condition: Condition) -> Label:
