@@ -59,7 +59,7 @@ class Result(ABC):
         """
         from xytopo.report.html import write_html
 
-        write_html(self._whole, path)
+        write_html(self._whole, path, conditions)
 
     def summary(self) -> str:
         """A few lines for the terminal."""
