@@ -1,17 +1,18 @@
 """Score generators against fresh simulations, condition by condition, and keep the worst.
 
-``python -m benchmarks.generator_scores`` scores the shipped model. With a run's folder as the
-argument, it scores that model instead. Rows of other models stay in the table as they are.
+    python -m benchmarks.generator_scores                    # the shipped model, and exact samples
+    python -m benchmarks.generator_scores run/ other-run/    # these models, at L = 16
+
+Rows that are not measured again stay in the table.
 """
 
-import json
 import multiprocessing
-import os
-import sys
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
+import click
 import numpy as np
 import pandas as pd
 import torch
@@ -22,11 +23,10 @@ from benchmarks.harness import RESULTS, publish
 from xytopo.physics.measures import sample_measures
 
 SAMPLES = 1000
-HEAT_SAMPLES = 10_000
 PAPER_SAMPLES = 100
-REFINE = 20
+REFINE = 10
 OFFSETS = [(0, 0), (0, 1), (1, 1), (2, 2), (0, 3), (0, 5)]
-TEMPERATURES = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
+COLD_AND_HOT = [0.2, 0.8]
 SCALARS = ["energy", "magnetization"]
 CURVES = {
     "perimeter": "perimeter",
@@ -37,7 +37,7 @@ CURVES = {
 TRAINED = "L = 16"
 PUBLISHED = {
     "conditions": TRAINED,
-    "samples": "The paper, as published",
+    "samples": "The paper",
     "energy": "0.778",
     "magnetization": "0.785",
     "perimeter": "(0.705)",
@@ -46,8 +46,9 @@ PUBLISHED = {
     "diameter": "(0.891)",
     "specific heat": "wrong",
     "Δν": "1e-05",
+    "repaired": "",
+    "rejected": "",
 }
-STORE = RESULTS / "generator_scores.json"
 
 
 @dataclass(frozen=True)
@@ -55,74 +56,81 @@ class Condition:
     group: str
     defects: np.ndarray
     temperature: float
+    heat_samples: int = 10_000
 
 
-def pairs(group: str, size: int, offsets: list, temperatures: list[float]) -> list[Condition]:
-    patterns = [
-        xg.vortex_pair(size, offset) if any(offset) else np.zeros((size, size), np.int8)
-        for offset in offsets
+def pairs(size: int, offsets: Sequence[tuple[int, int]]) -> list[np.ndarray]:
+    none = np.zeros((size, size), np.int8)
+    return [xg.vortex_pair(size, offset) if any(offset) else none for offset in offsets]
+
+
+def all_conditions() -> list[Condition]:
+    groups = {
+        TRAINED: (pairs(16, OFFSETS), [tenths / 10 for tenths in range(1, 10)]),
+        "T = 0.45": (pairs(16, OFFSETS), [0.45]),
+        "4 defects": ([xg.random_pairs(16, 2, seed=seed) for seed in range(4)], COLD_AND_HOT),
+        "8 defects": ([xg.random_pairs(16, 4, seed=seed) for seed in range(4)], COLD_AND_HOT),
+        "L = 17": (pairs(17, [(0, 0), (0, 5)]), COLD_AND_HOT),
+        "L = 32": (pairs(32, [(0, 0), (0, 5)]), COLD_AND_HOT),
+    }
+    conditions = [
+        Condition(group, pattern, temperature)
+        for group, (patterns, temperatures) in groups.items()
+        for pattern in patterns
+        for temperature in temperatures
     ]
-    return [Condition(group, pattern, t) for pattern in patterns for t in temperatures]
+    largest = xg.vortex_pair(64, (0, 5))
+    return conditions + [Condition("L = 64", largest, t, heat_samples=2000) for t in COLD_AND_HOT]
 
 
-def untrained_conditions() -> list[Condition]:
-    cold_and_hot, some = [0.2, 0.8], [(0, 0), (0, 1), (0, 5)]
-    many = [
-        Condition(f"{2 * count} defects", xg.random_pairs(16, count, seed=seed), temperature)
-        for count in (2, 4)
-        for seed in range(5)
-        for temperature in cold_and_hot
-    ]
-    return [
-        *pairs("T = 0.45", 16, OFFSETS, [0.45]),
-        *many,
-        *pairs("L = 17", 17, some, cold_and_hot),
-        *pairs("L = 32", 32, some, cold_and_hot),
-        *pairs("L = 64", 64, [(0, 5)], cold_and_hot),
-    ]
+def simulate(condition: Condition, seed: int) -> xt.Spins:
+    defects, n = condition.defects, condition.heat_samples
+    return xg.simulate(defects.shape, condition.temperature, n, defects, seed, workers=1)
 
 
-def measure(spins: xt.Spins) -> dict[str, np.ndarray]:
-    """All that is scored, for each sample that counts towards it."""
-    parts = [sample_measures(spins[i : i + SAMPLES]) for i in range(0, len(spins), SAMPLES)]
-    values = {name: parts[0][name] for name in SCALARS}
-    for name in ("energy", "defect_error"):
-        values[f"all {name}"] = np.concatenate([part[name] for part in parts])
-    for count, plaquette in [(SAMPLES, "corners"), (PAPER_SAMPLES, "edges")]:
-        curves = xt.descriptors(spins[:count], names=list(CURVES), plaquette=plaquette, workers=1)
-        values |= {f"{name} {plaquette}": curves[name] for name in CURVES}
-    return values
+def sources(
+    models: Sequence[str], condition: Condition, seed: int
+) -> Iterator[tuple[str, xt.Spins]]:
+    """The samples to be scored, with their names in the table."""
+    asked = condition.defects, condition.temperature
+    for generator in map(xg.load_generator, models):
+        name = "`{preset}`, {steps:,} steps".format_map(generator.network.provenance)
+        yield name, generator.generate(*asked, SAMPLES, seed=seed, workers=1)
+    if not models:
+        plain = xg.load_generator().generate(*asked, condition.heat_samples, seed=seed, workers=1)
+        yield "`spinwave`", plain
+        yield "`spinwave`, refined", xg.refine(plain, REFINE, seed=1000 + seed, workers=1)
+        yield "Exact samples", simulate(condition, 2000 + seed)
 
 
-def score(model: str | None, seed: int, condition: Condition) -> list[dict]:
-    """A record for each source of samples in one condition."""
+def measure(spins: xt.Spins) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
+    """The values that Eq. 25 scores, and the thermodynamics of all samples."""
+    parts = (spins[start : start + SAMPLES] for start in range(0, len(spins), SAMPLES))
+    everything = pd.concat(pd.DataFrame(sample_measures(part)) for part in parts)
+    scored = {name: everything[name].to_numpy()[:SAMPLES] for name in SCALARS}
+    describe = partial(xt.descriptors, names=list(CURVES), workers=1)
+    ours, papers = describe(spins[:SAMPLES]), describe(spins[:PAPER_SAMPLES], plaquette="edges")
+    for name in CURVES:
+        scored |= {name: ours[name], f"paper's {name}": papers[name]}
+    return scored, everything
+
+
+def score(models: Sequence[str], seed: int, condition: Condition) -> list[dict]:
+    """A record for each source of samples, against one simulation of this condition."""
     torch.set_num_threads(1)
-    defects, temperature = condition.defects, condition.temperature
-    simulate = partial(xg.simulate, defects.shape, temperature, HEAT_SAMPLES, defects, workers=1)
-    generator = xg.load_generator(model)
-    name = f"`{generator.network.provenance['preset']}`"
-    fakes = {name: generator.generate(defects, temperature, HEAT_SAMPLES, seed=seed, workers=1)}
-    if model is None:
-        fakes[f"{name}, {REFINE} sweeps"] = xg.refine(fakes[name], REFINE, seed=seed, workers=1)
-        fakes["Exact samples"] = simulate(seed=1000 + seed)
-    real = simulate(seed=2000 + seed)
-    truth = measure(real)
-
+    real = simulate(condition, 3000 + seed)
+    truth, all_real = measure(real)
     records = []
-    for source, fake in fakes.items():
-        values = measure(fake)
-        scores = {
-            key: xt.wasserstein_agreement(truth[key], values[key])
-            for key in truth
-            if not key.startswith("all")
-        }
+    for name, fake in sources(models, condition, seed):
+        values, all_fake = measure(fake)
         verdict = xt.compare(real[:SAMPLES], fake[:SAMPLES], workers=1).verdict
         records.append(
-            {"conditions": condition.group, "samples": source, "temperature": temperature}
-            | scores
-            | {
-                "heat": abs(values["all energy"].var() / truth["all energy"].var() - 1),
-                "defect_error": values["all defect_error"].mean(),
+            {
+                "conditions": condition.group,
+                "samples": name,
+                **{key: xt.wasserstein_agreement(truth[key], values[key]) for key in truth},
+                "heat": abs(all_fake["energy"].var() / all_real["energy"].var() - 1),
+                "defect_error": all_fake["defect_error"].mean(),
                 "repaired": fake.provenance.get("repaired", 0) / len(fake),
                 "rejected": verdict == "different",
             }
@@ -133,38 +141,49 @@ def score(model: str | None, seed: int, condition: Condition) -> list[dict]:
 def worst(records: pd.DataFrame) -> dict[str, str]:
     """One row of the table."""
     least, most = records.min(), records.max()
-    return (
-        {name: least[name] for name in ("conditions", "samples")}
-        | {name: f"{least[name]:.3f}" for name in SCALARS}
-        | {
-            title: f"{least[f'{name} corners']:.3f} ({least[f'{name} edges']:.3f})"
-            for name, title in CURVES.items()
-        }
-        | {
-            "specific heat": f"{most['heat']:.0%}",
-            "Δν": f"{most['defect_error']:.1g}",
-            "repaired": f"{most['repaired']:.2%}" if most["repaired"] else "0",
-            "rejected": f"{records['rejected'].sum()} of {len(records)}",
-        }
-    )
+    papers = {name: least[f"paper's {name}"] for name in CURVES}
+    return {
+        **{name: least[name] for name in ("conditions", "samples")},
+        **{name: f"{least[name]:.3f}" for name in SCALARS},
+        **{title: f"{least[name]:.3f} ({papers[name]:.3f})" for name, title in CURVES.items()},
+        "specific heat": f"{most['heat']:.0%}",
+        "Δν": f"{most['defect_error']:.1g}",
+        "repaired": f"{most['repaired']:.2%}" if most["repaired"] else "0",
+        "rejected": f"{records['rejected'].sum()} of {len(records)}",
+    }
 
 
-def main(model: str | None = None) -> None:
-    conditions = pairs(TRAINED, 16, OFFSETS, TEMPERATURES)
-    if model is None:
-        conditions += untrained_conditions()
-    with ProcessPoolExecutor(os.cpu_count(), multiprocessing.get_context("spawn")) as pool:
-        largest_first = reversed(list(enumerate(conditions)))
-        jobs = [pool.submit(score, model, *numbered) for numbered in largest_first]
-        records = pd.DataFrame([record for job in reversed(jobs) for record in job.result()])
+def rows_so_far() -> list[dict[str, str]]:
+    path = RESULTS / "generator_scores.md"
+    lines = path.read_text(encoding="utf-8").splitlines()[2:] if path.exists() else []
+    cells = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+    return [dict(zip(PUBLISHED, row, strict=True)) for row in cells]
+
+
+@click.command(help=__doc__)
+@click.argument("models", nargs=-1, type=click.Path(exists=True))
+@click.option("--only", multiple=True, help='One group of conditions, such as "L = 32".')
+@click.option("--workers", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
+def main(models: tuple[str, ...], only: tuple[str, ...], workers: int | None) -> None:
+    conditions = all_conditions()
+    groups = list(dict.fromkeys(condition.group for condition in conditions))
+    if not set(only) <= set(groups):
+        raise click.BadParameter(f"choose from {groups}", param_hint="--only")
+    chosen = only or ([TRAINED] if models else groups)
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        jobs = [
+            pool.submit(score, models, seed, condition)
+            for seed, condition in enumerate(reversed(conditions))  # the slowest first
+            if condition.group in chosen
+        ]
+        records = pd.DataFrame([record for job in jobs for record in job.result()])
     fresh = [worst(group) for _, group in records.groupby(["conditions", "samples"], sort=False)]
 
-    kept = json.loads(STORE.read_text(encoding="utf-8")) if STORE.exists() else []
-    rows = {(row["conditions"], row["samples"]): row for row in [PUBLISHED, *kept, *fresh]}
-    table = sorted(rows.values(), key=lambda row: "paper" not in row["samples"])
-    STORE.write_text(json.dumps(table, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    rows = {(row["conditions"], row["samples"]): row for row in [PUBLISHED, *rows_so_far(), *fresh]}
+    papers_first = sorted(rows.values(), key=lambda row: "paper" not in row["samples"])
+    table = sorted(papers_first, key=lambda row: groups.index(row["conditions"]))
     publish("generator_scores", table)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
