@@ -5,7 +5,6 @@
 The same command again goes on with the same run.
 """
 
-import os
 import subprocess
 import sys
 import time
@@ -22,8 +21,9 @@ from xytopo_gan.training.devices import WARM_UP_STEPS, this_process
 from xytopo_gan.training.folder import CHECKPOINT_FILE
 from xytopo_gan.training.trainer import Trainer
 
-TESTS = Path(__file__).parents[1] / "tests" / "gan"
+TESTS = Path(__file__).parents[1] / "tests" / "gan" / "training"
 TARGET = 3
+STEPPING_SHARE = 0.9  #: of a run's time; the rest goes on warming up, monitoring and checkpoints
 
 
 def seconds_per_step(data: TrainingSet, preset: xg.Preset, capture: bool) -> float:
@@ -61,35 +61,40 @@ def time_steps(data: TrainingSet) -> None:
     publish("gpu", rows)
 
 
+def train_paper(spins: xt.Spins, output: Path, minutes: float, fit: bool) -> None:
+    """Begin the run in ``output``, or go on with it."""
+    resume, steps = (output / CHECKPOINT_FILE).exists(), None
+    if fit and not resume:
+        paper = xg.PRESETS["paper"]
+        step = seconds_per_step(TrainingSet.from_spins(spins), paper, capture=True)
+        steps = min(int(STEPPING_SHARE * 60 * minutes / step) + 1, paper.steps)
+    run = xg.train(
+        spins, output, "paper", steps=steps, minutes=minutes, seed=0, resume=resume, progress=True
+    )
+    print(run, run.metrics.tail(3).T, sep="\n")
+
+
 @click.command(help=__doc__)
 @click.option("--minutes", default=10.0, show_default=True, help="Of training; 0 for none.")
 @click.option("--output", default="run-paper", show_default=True, type=click.Path(path_type=Path))
-@click.option("--steps", type=int, help="The length of the whole run.  [default: 120 epochs]")
+@click.option("--fit", is_flag=True, help="Shorten the schedule so that it ends in those minutes.")
 @click.option("--train-only", is_flag=True, help="Leave out the tests and the timings.")
-def main(minutes: float, output: Path, steps: int | None, train_only: bool) -> None:
+def main(minutes: float, output: Path, fit: bool, train_only: bool) -> None:
     if not torch.cuda.is_available():
         raise click.ClickException("torch finds no GPU")
     data = output / "train.npz"
+    pytest = [sys.executable, "-m", "pytest", "-v", "-m", "gpu", str(TESTS)]
+    tests = None if train_only else subprocess.Popen(pytest)  # while the CPUs simulate
     if not data.exists():
-        dataset = [sys.executable, "-m", "xytopo_gan", "dataset", "--seed", "0", "-o"]
-        subprocess.run([*dataset, os.fspath(data)], check=True)
+        xg.make_dataset(seed=1).save(data)
     spins = xt.load(data)
+    failed = tests is not None and tests.wait() != 0
     if not train_only:
-        subprocess.run([sys.executable, "-m", "pytest", "-m", "gpu", os.fspath(TESTS)], check=True)
         time_steps(TrainingSet.from_spins(spins))
     if minutes:
-        resume = (output / CHECKPOINT_FILE).exists()
-        run = xg.train(
-            spins,
-            output,
-            "paper",
-            steps=steps,
-            minutes=minutes,
-            seed=0,
-            resume=resume,
-            progress=True,
-        )
-        print(run, run.metrics.tail(3).T, sep="\n")
+        train_paper(spins, output, minutes, fit)
+    if failed:
+        raise click.ClickException("the GPU tests failed: see their output above")
 
 
 if __name__ == "__main__":
