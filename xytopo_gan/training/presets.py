@@ -94,7 +94,7 @@ PRESETS = {
         Preset(
             "paper-small",
             "unet",
-            steps=16_500,
+            steps=18_000,
             network={
                 "widths": [16, 16],
                 "critic_widths": [16, 32],
