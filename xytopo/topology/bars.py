@@ -43,12 +43,6 @@ class Bars:
         """The rows of the samples from ``start`` up to ``stop``."""
         return slice(self.offsets[start], self.offsets[stop])
 
-    def fill(self, part: slice, bars: "Bars") -> None:
-        """Write the bars of the next few samples."""
-        self.offsets[part.start : part.stop + 1] = self.offsets[part.start] + bars.offsets
-        rows = self.rows(part.start, part.stop)
-        self.values[rows], self.cells[rows] = bars.values, bars.cells
-
     def trimmed(self) -> "Bars":
         """Without the room that was not filled."""
         return Bars(self.values[: self.offsets[-1]], self.cells[: self.offsets[-1]], self.offsets)
@@ -67,23 +61,21 @@ def room_for_bars(n: int, sites: int) -> tuple[Bars, ...]:
     return Bars.unfilled(n, sites), Bars.unfilled(n, sites + 2), Bars.unfilled(n, 1)
 
 
-def collect_bars(cells: Filtration, pairing: Pairing) -> tuple[Bars, ...]:
-    """The pairs of positive length as the bars of H0, H1 and H2."""
+def collect_bars(cells: Filtration, pairing: Pairing, bars: tuple[Bars, ...], start: int) -> None:
+    """Append the pairs of positive length to H0, H1 and H2, which hold ``start`` samples so far."""
     n, _, sites = pairing.partners.shape
-    bars = room_for_bars(n, sites)
     edges = cells.edge_values.reshape(n, 2 * sites)
     plaquettes = cells.plaquette_values.reshape(n, sites)
-    h0, h1, h2 = ((each.values.ravel(), each.cells.ravel(), each.offsets) for each in bars)
+    h0, h1, h2 = [(each.values.ravel(), each.cells.ravel(), each.offsets[start:]) for each in bars]
     _collect_clusters(edges, cells.sites.flatten(), pairing.partners, *h0)
     _collect_loops(edges, plaquettes, pairing.partners, pairing.windings, *h1, *h2)
-    return tuple(each.trimmed() for each in bars)
 
 
 # Both kernels write every pair, and move on only if it has a length. That needs no branch.
 # ``values`` and ``cells`` are flat, and ``at`` is the place of a birth in them.
 
 
-@kernel
+@kernel(_nrt=False)
 def _collect_clusters(
     edges: np.ndarray,
     valid: np.ndarray,
@@ -92,7 +84,7 @@ def _collect_clusters(
     cells: np.ndarray,
     offsets: np.ndarray,
 ) -> None:
-    at, one = uint64(0), uint64(1)
+    at, one = uint64(2 * offsets[0]), uint64(1)
     for i in range(len(edges)):
         for site in range(len(valid)):
             edge = partners[i, 0, site]
@@ -103,7 +95,7 @@ def _collect_clusters(
         offsets[i + 1] = at >> one
 
 
-@kernel
+@kernel(_nrt=False)
 def _collect_loops(
     edges: np.ndarray,
     plaquettes: np.ndarray,
@@ -116,7 +108,7 @@ def _collect_loops(
     torus_cells: np.ndarray,
     torus_offsets: np.ndarray,
 ) -> None:
-    at, one = uint64(0), uint64(1)
+    at, one = uint64(2 * offsets[0]), uint64(1)
     for i in range(len(edges)):
         last = 0
         for plaquette in range(plaquettes.shape[1]):

@@ -158,7 +158,10 @@ def _prepare(
         elif not isinstance(source, Diagrams):
             source = persistence(source, workers=workers)
         bars, offsets = source.of_dimension(dim).values, source.of_dimension(dim).offsets
-        limit, default_pixel = source.max_distance, max(1 / max(source.lattice), FINEST_DEFAULT_PIXEL)
+        limit, default_pixel = (
+            source.max_distance,
+            max(1 / max(source.lattice), FINEST_DEFAULT_PIXEL),
+        )
 
     sigma = _radians("sigma", sigma, 1e-9, 2 * np.pi)
     pixel = default_pixel if pixel is None else pixel

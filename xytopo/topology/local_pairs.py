@@ -1,183 +1,155 @@
 """The persistence pairs that can be read off four edges, with no sort: three quarters of all.
 
 H0 follows the clusters of sites as edges enter. By duality, H1 follows the clusters of plaquettes
-as edges leave, from the top of the filtration down. The plaquettes form a square lattice too:
-reverse all numbers and negate all values, and they obey the same rules as the sites. So the same
-steps serve both *sides*, on *nodes* that are sites on side 0 and plaquettes on side 1.
+as edges leave, from the top of the filtration down. These are the *sides* 0 and 1. On either, a
+node is alone until its first edge comes. If that leads to an older node, it ends the cluster.
 
-Values are the floats' bit patterns, which have the same order and compare sooner. Indices are
-unsigned, which spares numba's test for negative ones.
+Values are the floats' bit patterns, which have the same order. ``a < b + 1`` then lets ``a`` win a
+tie. Indices are unsigned, which spares numba's test for negative ones.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy import uint32, uint64
+from numpy import int32, uint64
 
 from xytopo.jit import kernel, step
 from xytopo.topology.pairing import NO_CELL
 
-UP, RIGHT, DOWN, LEFT = range(4)
-ALONG_Y, ALONG_X, BIRTH = range(3)
+#: From a node's number to those of its neighbours: down, left, right and up.
+Offsets = tuple[int, int, int, int]
+Arrays = tuple[np.ndarray, ...]
 
 
 class Forest(NamedTuple):
-    """The clusters of ``N`` nodes on both sides of ``n`` samples.
+    """The clusters on both sides of ``n`` samples with ``N`` sites.
 
     Attributes
     ----------
-    neighbours : (4, N) uint32
-        The nodes up, right, down and left of each.
-    births : (n, 2, N) int64
-        The lower, the older. For a site it is the value of its first edge.
+    births : (n, N) int64
+        The value of each site's first edge.
     parents : (n, 2, N) uint32
         An older node of the same cluster. The oldest is its own parent.
     partners : (n, 2, N) int32
-        The edge that joined a node to an older cluster, or `NO_CELL`.
+        The edge that joined a node to its parent. For the oldest it means nothing.
+    unpaired : (n, 2N) bool
+        The edges that are no node's partner.
     """
 
-    neighbours: np.ndarray
     births: np.ndarray
     parents: np.ndarray
     partners: np.ndarray
+    unpaired: np.ndarray
 
 
 def local_pairs(edges: np.ndarray, plaquettes: np.ndarray, width: int) -> Forest:
-    """Join each node to the far end of its first edge, if that is older.
-
-    A node is alone until its first edge enters, so that edge then ends the node's cluster.
-    ``edges`` are (n, 2N) and ``plaquettes`` (n, N) bit patterns.
-    """
+    """Follow each node's first edge. ``edges`` are (n, 2N) and ``plaquettes`` (n, N) bits."""
     n, sites = plaquettes.shape
     forest = Forest(
-        np.empty((4, sites), np.uint32),
-        np.empty((n, 2, sites), np.int64),
+        np.empty((n, sites), np.int64),
         np.empty((n, 2, sites), np.uint32),
         np.empty((n, 2, sites), np.int32),
+        np.empty((n, 2 * sites), bool),
     )
-    lattice, older = np.empty((3, sites + 2 * width), np.int64), np.empty(sites, np.uint32)
-    _pair_locally(edges, plaquettes, width, lattice, older, *forest)
+    _pair_locally(edges, plaquettes, width, *forest)
     return forest
 
 
-@kernel
+@kernel(_nrt=False)
 def _pair_locally(
     edges: np.ndarray,
     plaquettes: np.ndarray,
     width: int,
-    lattice: np.ndarray,
-    older: np.ndarray,
-    neighbours: np.ndarray,
     births: np.ndarray,
     parents: np.ndarray,
     partners: np.ndarray,
+    unpaired: np.ndarray,
 ) -> None:
-    _find_neighbours(width, neighbours)
+    sites = plaquettes.shape[1]
     for i in range(len(edges)):
-        for side in range(2):
-            if side == 0:
-                _lay_out_sites(edges[i], width, neighbours, lattice)
-            else:
-                _lay_out_plaquettes(edges[i], plaquettes[i], width, lattice)
-            _follow_first_edges(
-                lattice, width, neighbours, births[i, side], older, partners[i, side]
-            )
-            for node in range(len(older)):  # four steps reach the root from almost anywhere
-                parents[i, side, node] = older[older[older[older[node]]]]
+        _follow_lowest_edge(sites, width, (edges[i], births[i], parents[i, 0], partners[i, 0]))
+        _follow_highest_edge(sites, width, (edges[i], plaquettes[i], parents[i, 1], partners[i, 1]))
+        _settle_edges(sites, width, (partners[i, 0], partners[i, 1], parents[i, 0], unpaired[i]))
+
+
+def _at_every_node(
+    visit: Callable[[int, Offsets, Arrays], None],
+) -> Callable[[int, int, Arrays], None]:
+    """Make a step that visits each node of a torus, given the numbers of its sites and columns.
+
+    The first loop takes the offsets as fixed, so it vectorises. The second redoes the border.
+    """
+    visit = step(visit)
+
+    @step
+    def sweep(sites: int, width: int, arrays: Arrays) -> None:
+        for node in range(width, sites - width):
+            visit(node, (-width, -1, 1, width), arrays)
+        for row in range(0, sites, width):
+            down = -width if row > 0 else sites - width
+            up = width if row + width < sites else -row
+            x, stride = 0, width - 1 if down < 0 < up and width > 1 else 1
+            while x < width:
+                left, right = -1 if x > 0 else width - 1, 1 if x + 1 < width else -x
+                visit(row + x, (down, left, right, up), arrays)
+                x += stride
+
+    return sweep
+
+
+@_at_every_node
+def _follow_lowest_edge(site: int, offsets: Offsets, arrays: Arrays) -> None:
+    """A site is born with its first edge, so the far end is never younger."""
+    (down, left, right, up), (edges, births, parents, partners) = offsets, arrays
+    here, along_x = uint64(site), len(births)
+    # For each edge: its value, and the offsets to its number and to its far end.
+    to_up = edges[here], 0, up
+    to_right = edges[uint64(site + along_x)], along_x, right
+    to_left = edges[uint64(site + along_x + left)], along_x + left, left
+    to_down = edges[uint64(site + down)], down, down
+    first = to_right if to_right[0] < to_up[0] else to_up
+    first = to_left if to_left[0] < first[0] + (left < 0) else first
+    births[here], edge, end = to_down if to_down[0] < first[0] + (down < 0) else first
+    parents[here], partners[here] = site + end, site + edge if end else NO_CELL
+
+
+@_at_every_node
+def _follow_highest_edge(plaquette: int, offsets: Offsets, arrays: Arrays) -> None:
+    """The same downwards. A plaquette is born with its own value, so the far end may be younger."""
+    (down, left, right, up), (edges, births, parents, partners) = offsets, arrays
+    here, along_x = uint64(plaquette), len(births)
+    to_left = edges[here], 0, _if_older(births, plaquette, left)
+    to_down = edges[uint64(plaquette + along_x)], along_x, _if_older(births, plaquette, down)
+    to_right = edges[uint64(plaquette + right)], right, _if_older(births, plaquette, right)
+    to_up = edges[uint64(plaquette + along_x + up)], along_x + up, _if_older(births, plaquette, up)
+    first = to_left if to_left[0] > to_down[0] else to_down
+    first = to_right if to_right[0] + (right > 0) > first[0] else first
+    _, edge, end = to_up if to_up[0] + (up > 0) > first[0] else first
+    parents[here], partners[here] = plaquette + end, plaquette + edge if end else NO_CELL
 
 
 @step
-def _find_neighbours(width: int, neighbours: np.ndarray) -> None:
-    sites = neighbours.shape[1]
-    for node in range(sites):
-        neighbours[UP, node] = node + width if node + width < sites else node + width - sites
-        neighbours[DOWN, node] = node - width if node >= width else node - width + sites
-        neighbours[RIGHT, node], neighbours[LEFT, node] = node + 1, node - 1
-    for first in range(0, sites, width):
-        neighbours[RIGHT, first + width - 1], neighbours[LEFT, first] = first, first + width - 1
+def _if_older(births: np.ndarray, plaquette: int, offset: int) -> int:
+    """The offset if it leads to a higher plaquette, or else 0."""
+    return offset * (births[uint64(plaquette + offset)] + (offset > 0) > births[uint64(plaquette)])
 
 
-# ``lattice`` holds one side's edges and births, with a spare row at each end. Every neighbour then
-# lies at a fixed offset (or one of two, at the ends of a row), so the loops below vectorise.
-
-
-@step
-def _lay_out_sites(
-    edges: np.ndarray, width: int, neighbours: np.ndarray, lattice: np.ndarray
-) -> None:
-    sites, row, one = len(edges) // 2, uint64(width), uint64(1)
-    for node in range(sites):
-        at = uint64(node) + row
-        lattice[ALONG_Y, at], lattice[ALONG_X, at] = edges[node], edges[uint64(sites + node)]
-    _wrap(lattice[ALONG_Y], width)
-    for node in range(sites):
-        at = uint64(node) + row
-        before, row_end = lattice[ALONG_X, at - one], lattice[ALONG_X, at + row - one]
-        left = before if neighbours[LEFT, node] < uint32(node) else row_end
-        vertical = min(lattice[ALONG_Y, at], lattice[ALONG_Y, node])
-        lattice[BIRTH, at] = min(vertical, min(lattice[ALONG_X, at], left))
-    _wrap(lattice[BIRTH], width)
+@_at_every_node
+def _settle_edges(site: int, offsets: Offsets, arrays: Arrays) -> None:
+    """Whether a site's two edges are still unpaired, and whether it shares its first edge."""
+    (down, left, right, up), (by_site, by_plaquette, parents, unpaired) = offsets, arrays
+    here, along_y, along_x = uint64(site), int32(site), int32(site + len(parents))
+    own, above, beside = by_site[here], by_site[uint64(site + up)], by_site[uint64(site + right)]
+    behind, below = by_plaquette[uint64(site + left)], by_plaquette[uint64(site + down)]
+    inside, parent = by_plaquette[here], parents[here]
+    unpaired[here] = _none_is(along_y, own, above, inside, behind)
+    unpaired[uint64(site + len(parents))] = _none_is(along_x, own, beside, inside, below)
+    # Of two sites with the same first edge, the edge's own site is the older.
+    older = ((own == along_y) & (above == own)) | ((own == along_x) & (beside == own))
+    parents[here] = site if older else parent
 
 
 @step
-def _lay_out_plaquettes(
-    edges: np.ndarray, plaquettes: np.ndarray, width: int, lattice: np.ndarray
-) -> None:
-    sites = len(plaquettes)
-    for node in range(sites):
-        at, mirrored = uint64(node + width), uint64(sites - 1 - node)
-        lattice[ALONG_Y, at] = -edges[mirrored + uint64(sites)]
-        lattice[ALONG_X, at] = -edges[mirrored]
-        lattice[BIRTH, at] = -plaquettes[mirrored]
-    _wrap(lattice[ALONG_Y], width)
-    _wrap(lattice[BIRTH], width)
-
-
-@step
-def _wrap(values: np.ndarray, width: int) -> None:
-    """Repeat the last row before the first, and the first after the last."""
-    sites = len(values) - 2 * width
-    for x in range(width):
-        values[x] = values[uint64(sites + x)]
-        values[uint64(sites + width + x)] = values[uint64(width + x)]
-
-
-@step
-def _precedes(value: int, number: uint32, other_value: int, other_number: uint32) -> bool:
-    """By value, then by number."""
-    return value < other_value + (number < other_number)
-
-
-@step
-def _follow_first_edges(
-    lattice: np.ndarray,
-    width: int,
-    neighbours: np.ndarray,
-    births: np.ndarray,
-    older: np.ndarray,
-    partners: np.ndarray,
-) -> None:
-    sites, row, one = len(births), uint64(width), uint64(1)
-    for node in range(sites):
-        here, at = uint32(node), uint64(node) + row
-        up, down = neighbours[UP, node], neighbours[DOWN, node]
-        right, left = neighbours[RIGHT, node], neighbours[LEFT, node]
-        after, row_start = lattice[BIRTH, at + one], lattice[BIRTH, at + one - row]
-        before = lattice[ALONG_X, at - one], lattice[BIRTH, at - one]
-        row_end = lattice[ALONG_X, at + row - one], lattice[BIRTH, at + row - one]
-        left_value, left_birth = before if left < here else row_end
-        right_birth = after if right > here else row_start
-
-        # For each edge: its value, site and number, its far end, and the birth of that.
-        to_up = lattice[ALONG_Y, at], here, here, up, lattice[BIRTH, at + row]
-        to_down = lattice[ALONG_Y, node], down, down, down, lattice[BIRTH, node]
-        to_right = lattice[ALONG_X, at], here, uint32(sites + here), right, right_birth
-        to_left = left_value, left, uint32(sites + left), left, left_birth
-        a = to_right if to_right[0] < to_up[0] else to_up
-        b = to_left if _precedes(to_left[0], left, to_down[0], down) else to_down
-        _, _, edge, far_end, far_birth = b if _precedes(b[0], b[1], a[0], a[1]) else a
-
-        births[node] = birth = lattice[BIRTH, at]
-        joins = _precedes(far_birth, far_end, birth, here)
-        older[node] = far_end if joins else here
-        partners[node] = edge if joins else NO_CELL
+def _none_is(edge: int, a: int, b: int, c: int, d: int) -> bool:
+    return (a != edge) & (b != edge) & (c != edge) & (d != edge)

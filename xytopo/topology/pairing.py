@@ -4,7 +4,7 @@ Site (y, x) has the number ``y * W + x``, and so has the plaquette above and to 
 Its edges along y and along x have the numbers ``site`` and ``N + site``, as in a `Filtration`.
 
 Edges are ordered by value, then site, then axis, and plaquettes by value, then site. Vertices all
-enter at 0, so their order is free. We order them by the value of their first edge, then by site:
+enter at 0, so their order is free. We order them by their first edge, that edge's own site first:
 of two clusters that meet, the one that began to form later ends.
 
 Absent cells take part with the value ``inf``. So every lattice is paired as a whole torus, and a

@@ -11,6 +11,7 @@ from xytopo.topology import reduction, union_find
 from xytopo.topology.bars import collect_bars, room_for_bars
 from xytopo.topology.diagrams import Diagrams
 from xytopo.topology.filtration import Filtration, PlaquetteRule, as_source, filter_chunk, split
+from xytopo.topology.pairing import Pairing
 
 Method = Literal["union-find", "elz"]
 
@@ -54,24 +55,20 @@ def persistence(
     source = as_source(spins)
     sites = source.lattice[0] * source.lattice[1]
     parts = chunks(len(source), sites)
-    task = partial(_chunk_diagrams, plaquette=plaquette, method=method)
-    results = run(task, split(source, parts), workers)
-    if len(parts) == 1:
-        return next(results)
-
+    results = run(partial(_pair, plaquette=plaquette, method=method), split(source, parts), workers)
     whole = room_for_bars(len(source), sites)
-    cycles: list[reduction.Cycles] = []
-    for part, result in zip(parts, results, strict=True):
-        for bars, new_bars in zip(whole, result.bars, strict=True):
-            bars.fill(part, new_bars)
-        cycles += result.cycles or ()
+    all_cycles: list[reduction.Cycles] = []
+    for part, (cells, pairing, cycles) in zip(parts, results, strict=True):
+        collect_bars(cells, pairing, whole, part.start)
+        all_cycles += cycles
     trimmed = tuple(bars.trimmed() for bars in whole)
-    return Diagrams(trimmed, source.lattice, source.max_distance, tuple(cycles) or None)
+    return Diagrams(trimmed, source.lattice, source.max_distance, tuple(all_cycles) or None)
 
 
-def _chunk_diagrams(
+def _pair(
     spins: Spins | Filtration, plaquette: PlaquetteRule, method: Method
-) -> Diagrams:
+) -> tuple[Filtration, Pairing, tuple[reduction.Cycles, ...]]:
     cells = filter_chunk(spins, plaquette)
-    pairing, cycles = reduction.pair(cells) if method == "elz" else (union_find.pair(cells), None)
-    return Diagrams(collect_bars(cells, pairing), cells.lattice, cells.max_distance, cycles)
+    if method == "elz":
+        return cells, *reduction.pair(cells)
+    return cells, union_find.pair(cells), ()

@@ -40,10 +40,10 @@ def pair(cells: Filtration) -> tuple[Pairing, tuple[Cycles, ...]]:
 def _pair_sample(
     cells: Filtration, i: int, ends: np.ndarray, sides: np.ndarray, pairing: Pairing
 ) -> Cycles:
-    along_y, along_x = cells.edge_values[i]
-    first_edges = np.min([along_y, along_x, np.roll(along_y, 1, 0), np.roll(along_x, 1, 1)], axis=0)
-    vertices, vertex_ranks = _order(first_edges[np.newaxis])
     edges, edge_ranks = _order(cells.edge_values[i])
+    along_y, along_x = edge_ranks.reshape(2, *cells.lattice)
+    arrivals = [along_y, along_x, np.roll(along_y, 1, 0) + 0.5, np.roll(along_x, 1, 1) + 0.5]
+    vertices, vertex_ranks = _order(np.min(arrivals, axis=0, keepdims=True))
     plaquettes, _ = _order(cells.plaquette_values[i, np.newaxis])
 
     filled, filled_spans, pivots = _reduce(np.sort(edge_ranks[sides[plaquettes]]), len(edges))

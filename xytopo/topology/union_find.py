@@ -11,161 +11,102 @@ from xytopo.jit import kernel, step
 from xytopo.topology.filtration import Filtration
 from xytopo.topology.local_pairs import local_pairs
 from xytopo.topology.pairing import NO_CELL, Pairing
+from xytopo.topology.sorting import unpaired_in_order
+
+#: Edges whose roots are looked up together, before any of them is added.
+_BATCH = 16
 
 
 def pair(cells: Filtration) -> Pairing:
     """Pair the cells of a few samples."""
-    n = len(cells)
-    edges = cells.edge_values.reshape(n, -1)
-    plaquettes = cells.plaquette_values.reshape(n, -1)
-    forest = local_pairs(edges.view(np.int64), plaquettes.view(np.int64), cells.lattice[1])
-    queues, counts = _unpaired_edges_in_order(edges, forest.partners)
-    far_ends = forest.neighbours[:2].ravel()  # up, then right: the order of the edges' numbers
-    starts = np.empty((2, edges.shape[1]), np.uint32)
-    _pair_globally(queues, counts, far_ends, starts, *forest[1:])
-    return Pairing(forest.partners, queues[:, :2].astype(np.int32))
+    n, _, _, width = cells.edge_values.shape
+    edges = cells.edge_values.reshape(n, -1).view(np.int64)
+    plaquettes = cells.plaquette_values.reshape(n, -1).view(np.int64)
+    births, parents, partners, unpaired = local_pairs(edges, plaquettes, width)
+    queues, counts = unpaired_in_order(edges, unpaired)
+    far_ends, found = np.empty((2, edges.shape[1]), np.uint32), np.empty((_BATCH, 4), np.uint32)
+    _pair_globally(queues, counts, width, far_ends, found, births, plaquettes, parents, partners)
+    return Pairing(partners, queues[:, :2].astype(np.int32))
 
 
-def _unpaired_edges_in_order(
-    edges: np.ndarray, partners: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Sample i's edges are ``queues[i, :counts[i]]``.
-
-    NumPy sorts packed integers with vector instructions, several times faster than an argsort or
-    any sort within numba.
-    """
-    n, n_edges = edges.shape
-    queues, counts = np.empty((n, n_edges), np.int64), np.empty(n, np.int64)
-    bits = n_edges.bit_length()
-    longest = _pack(edges, partners, bits, np.empty(n_edges + 2, np.uint8), queues, counts)
-    queues[:, :longest].sort()
-    if not _unpack(edges, bits, queues, counts):
-        # Two values differ only in bits that the keys lack. Nearly sorted data sorts quickly.
-        for values, queue, count in zip(edges, queues, counts, strict=True):
-            queue[:count] = queue[np.argsort(values[queue[:count]], kind="stable")]
-    return queues, counts
-
-
-@kernel
-def _pack(
-    edges: np.ndarray,
-    partners: np.ndarray,
-    bits: int,
-    unpaired: np.ndarray,
-    keys: np.ndarray,
-    counts: np.ndarray,
-) -> int:
-    """Make each unpaired edge a key of value, site and axis. Pad all rows to the longest."""
-    n, _, sites = partners.shape
-    scale = float(1 << (60 - bits))
-    longest = 0
-    for i in range(n):
-        for slot in range(len(unpaired)):
-            unpaired[slot] = 1
-        for node in range(sites):  # edge e has the slot e + 1, and NO_CELL one at either end
-            unpaired[uint32(partners[i, 0, node] + 1)] = 0
-            unpaired[uint32(2 * sites - partners[i, 1, node])] = 0
-        count = 0
-        for edge in range(2 * sites):
-            keys[i, uint64(count)] = edge
-            count += unpaired[edge + 1]
-        for j in range(count):
-            edge = keys[i, j]
-            value = edges[i, uint64(edge)]
-            site_and_axis = 2 * edge if edge < sites else 2 * (edge - sites) + 1
-            keys[i, j] = int((value if value < 4.0 else 4.0) * scale) << bits | site_and_axis
-        counts[i] = count
-        longest = count if count > longest else longest
-    for i in range(n):
-        for j in range(counts[i], longest):
-            keys[i, uint64(j)] = 2**63 - 1
-    return longest
-
-
-@kernel
-def _unpack(edges: np.ndarray, bits: int, keys: np.ndarray, counts: np.ndarray) -> bool:
-    """Turn the sorted keys back into edges, and tell whether these are in order."""
-    sites = edges.shape[1] // 2
-    in_order = True
-    for i in range(len(keys)):
-        previous = 0.0
-        for j in range(counts[i]):
-            site_and_axis = keys[i, j] & ((1 << bits) - 1)
-            keys[i, j] = edge = (site_and_axis >> 1) + (site_and_axis & 1) * sites
-            in_order &= previous <= edges[i, uint64(edge)]
-            previous = edges[i, uint64(edge)]
-    return in_order
-
-
-@kernel
+@kernel(_nrt=False)
 def _pair_globally(
     queues: np.ndarray,
     counts: np.ndarray,
+    width: int,
     far_ends: np.ndarray,
-    starts: np.ndarray,
-    births: np.ndarray,
+    found: np.ndarray,
+    site_births: np.ndarray,
+    plaquettes: np.ndarray,
     parents: np.ndarray,
     partners: np.ndarray,
 ) -> None:
     """An edge joins clusters of sites, or of plaquettes, or is one of two left in the queue."""
-    n, _, sites = parents.shape
-    last_edge = 2 * sites - 1
-    for i in range(n):
+    _find_far_ends(width, far_ends)
+    for i in range(len(queues)):
         queue, count = queues[i], counts[i]
         for side in range(2):
-            _look_up_ends(queue, count, far_ends, parents[i, side], starts)
-            count = _merge(
-                queue, count, starts, births[i, side], parents[i, side], partners[i, side]
-            )
-            _mirror(queue, count, last_edge)
-        _mirror(partners[i, 1], sites, last_edge)
+            births = plaquettes[i] if side else site_births[i]
+            forest = births, parents[i, side], partners[i, side]
+            count = _merge(queue[:count], side, far_ends[side], found, *forest)
+            for j in range(count // 2):  # the other side takes the rest backwards
+                k = uint64(count - 1 - j)
+                queue[j], queue[k] = queue[k], queue[j]
 
 
 @step
-def _look_up_ends(
-    queue: np.ndarray, count: int, far_ends: np.ndarray, parents: np.ndarray, starts: np.ndarray
-) -> None:
-    """Where to search for the roots of each edge's ends. Done apart, the cache misses overlap."""
-    sites = len(parents)
-    for j in range(count):
-        edge = queue[j]
-        near, far = uint64(edge if edge < sites else edge - sites), far_ends[uint64(edge)]
-        starts[0, j], starts[1, j] = parents[parents[near]], parents[parents[far]]
+def _find_far_ends(width: int, far_ends: np.ndarray) -> None:
+    """Each edge's other site, and its other plaquette. The first has the edge's own number."""
+    sites = far_ends.shape[1] // 2
+    for site in range(sites):
+        along_x = uint64(sites + site)
+        far_ends[0, site] = site + width if site + width < sites else site + width - sites
+        far_ends[0, along_x], far_ends[1, site] = site + 1, site - 1
+        far_ends[1, along_x] = site - width if site >= width else site - width + sites
+    for first in range(0, sites, width):
+        far_ends[0, sites + first + width - 1], far_ends[1, first] = first, first + width - 1
 
 
 @step
 def _merge(
     queue: np.ndarray,
-    count: int,
-    starts: np.ndarray,
+    side: int,
+    far_ends: np.ndarray,
+    found: np.ndarray,
     births: np.ndarray,
     parents: np.ndarray,
     partners: np.ndarray,
 ) -> int:
     """Add edges in order. Those that join no clusters stay in the queue; return how many."""
-    kept = 0
-    for j in range(count):
-        edge, start_a, start_b = queue[j], starts[0, j], starts[1, j]
-        # After these two steps, taken blindly, the loop seldom has to run.
-        a, b = parents[parents[start_a]], parents[parents[start_b]]
-        while (parents[a] ^ a) | (parents[b] ^ b):
-            parents[a], parents[b] = parents[parents[a]], parents[parents[b]]
-            a, b = parents[a], parents[b]
-        # The elder rule. Of two clusters born together, the lower number is the older.
-        older = a if births[a] < births[b] + (a < b) else b
-        younger = uint32(a ^ b ^ older)
-        parents[younger] = parents[start_a] = parents[start_b] = older
-        partners[younger] = edge if a != b else NO_CELL
-        queue[uint64(kept)] = edge
-        kept += a == b
+    kept, older = 0, uint32(0)
+    for first in range(0, len(queue), _BATCH):
+        batch = queue[first : first + _BATCH]
+        _look_ahead(batch, far_ends, parents, found)
+        for j in range(len(batch)):
+            edge, a, b = batch[j], found[j, 2], found[j, 3]
+            while (parents[a] ^ a) | (parents[b] ^ b):
+                parents[a], parents[b] = parents[parents[a]], parents[parents[b]]
+                a, b = parents[a], parents[b]
+            # The elder rule: by birth, then by number, and the other way round for plaquettes.
+            older = a if (births[a] < births[b] + (a < b)) != side else b
+            parents[a] = parents[b] = parents[found[j, 0]] = parents[found[j, 1]] = older
+            partners[a] = partners[b] = edge  # the older gets another when its own turn comes
+            queue[uint64(kept)] = edge
+            kept += a == b
+    partners[older] = NO_CELL
     return kept
 
 
 @step
-def _mirror(edges: np.ndarray, count: int, last_edge: int) -> None:
-    """Pass a list of edges to the other side: reverse it, and reverse their numbers."""
-    for j in range((count + 1) // 2):
-        k = uint64(count - 1 - j)
-        a, b = edges[j], edges[k]
-        edges[j] = NO_CELL if b == NO_CELL else last_edge - b
-        edges[k] = NO_CELL if a == NO_CELL else last_edge - a
+def _look_ahead(
+    batch: np.ndarray, far_ends: np.ndarray, parents: np.ndarray, found: np.ndarray
+) -> None:
+    """Climb blindly from both ends of each edge: two steps, to shorten later, and three more.
+
+    These are nearly always the roots. Between the merges, each load would wait for a store.
+    """
+    for j in range(len(batch)):
+        near = min(batch[j], uint32(batch[j] - len(parents)))
+        a, b = parents[parents[near]], parents[parents[far_ends[batch[j]]]]
+        found[j, 0], found[j, 1] = a, b
+        found[j, 2], found[j, 3] = parents[parents[parents[a]]], parents[parents[parents[b]]]
