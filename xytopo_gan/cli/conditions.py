@@ -1,12 +1,11 @@
 """The options that say what to draw, shared by ``simulate`` and ``generate``."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from xytopo.console import Command
+from xytopo.console import together
 from xytopo.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,7 +39,8 @@ size_option = click.option(
     help=f"The lattice's side, or its height and width.  [default: {DEFAULT_SIZE}]",
 )
 
-_CONDITION_OPTIONS: list[Callable] = [
+#: Each is None, or False, where it is not given.
+condition_options = together(
     size_option,
     click.option("-T", "--temperature", type=float, help="In units of J/k_B."),
     click.option("-n", "--samples", type=click.IntRange(min=1), help="How many.  [default: 1000]"),
@@ -63,17 +63,7 @@ _CONDITION_OPTIONS: list[Callable] = [
         metavar="WY WX",
         help="The turns of the spins around the torus.  [default: the least twist]",
     ),
-]
-
-
-def condition_options(command: Command) -> Command:
-    """Add the parameters size, temperature, samples, vortex_free, pair, defects_file and sector.
-
-    All are optional, and None (or False) where they are not given.
-    """
-    for option in reversed(_CONDITION_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def chosen_pattern(
@@ -115,11 +105,10 @@ def _read_pattern(path: Path) -> "np.ndarray":
     import numpy as np
 
     try:
-        if path.suffix == ".npz":
-            with np.load(path) as archive:
-                patterns = archive["defects"]
-        elif path.suffix == ".npy":
-            patterns = np.load(path)
+        if path.suffix in (".npy", ".npz"):
+            with path.open("rb") as stream:
+                stored = np.load(stream)
+                patterns = stored if isinstance(stored, np.ndarray) else stored["defects"]
         else:
             patterns = np.loadtxt(path, delimiter="," if path.suffix == ".csv" else None)
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:

@@ -4,9 +4,9 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-import psutil
 
 from xytopo.errors import InputError
+from xytopo.io import limits
 
 #: A side, or (height, width).
 Size = int | tuple[int, int]
@@ -70,9 +70,4 @@ def chosen_seed(seed: int | None) -> int:
 
 def check_memory(n: int, shape: tuple[int, int]) -> None:
     """Refuse an ensemble that cannot be held."""
-    needed, at_hand = 8 * n * shape[0] * shape[1], psutil.virtual_memory().available
-    if needed > at_hand:
-        raise InputError(
-            f"{n} samples of {shape[0]}×{shape[1]} need {needed / 1e9:.1f} GB, and "
-            f"{at_hand / 1e9:.1f} GB are free: make them in several parts, with different seeds"
-        )
+    limits.check_memory(8 * n * shape[0] * shape[1])

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from xytopo.parallel import chunks
+from xytopo.parallel import checkpoint, chunks
 from xytopo_gan.simulation.bonds import gradient
 from xytopo_gan.simulation.groups import Groups, spin_groups
 from xytopo_gan.simulation.metropolis import metropolis_sweeps
@@ -85,6 +85,7 @@ class Chains:
         twisting = self._twists_matter()
         work = self.ticks.size * (self.moves.reflections + 6)
         for part in chunks(sweeps, work, chunk_sites=work if twisting else 2**24):
+            checkpoint()
             self._sweep(part.stop - part.start)
             if twisting:
                 self._twist()
@@ -108,8 +109,9 @@ class Chains:
     def _twists_matter(self) -> bool:
         """Whether a turn along a free rectangle, which costs 2π²·short/long, has any weight."""
         short, long = sorted(self.ticks.shape[:2])
-        cheap = 2 * np.pi**2 * short / long < 20 * np.max(self.temperature)
-        return bool(not self.moves.pinned and short < long and cheap)
+        if self.moves.pinned or short == long:
+            return False
+        return bool(2 * np.pi**2 * short / long < 20 * np.max(self.temperature))
 
     def _twist(self) -> None:
         """Propose a whole turn along the long side. In the cold, local moves never make one."""

@@ -70,11 +70,8 @@ def make_dataset(
     >>> len(data), int((data.temperature == 0.4).sum()), int(data.defects.any(axis=(1, 2)).sum())
     (60, 30, 40)
     """
-    shape, samples, seed = (
-        simulated_shape(size),
-        whole_number("samples", samples),
-        chosen_seed(seed),
-    )
+    shape, seed = simulated_shape(size), chosen_seed(seed)
+    samples = whole_number("samples", samples)
     levels = [checked_temperature(level) for level in np.ravel(temperatures)]
     if not levels:
         raise InputError("temperatures is empty: give at least one")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xytopo.errors import InputError
 from xytopo.progress import progress_bar
 from xytopo_gan.simulation import tempering
 from xytopo_gan.simulation.chains import Chains
@@ -20,6 +21,8 @@ _TOLERATED = 0.05
 _RECORDS, _LONGEST_LAG = 48, 6
 #: Tempering is given up where rungs × sites × sweeps between records would exceed this.
 _TEMPERING_EFFORT = 2**23
+#: The gap between a bond and the wall is about T, and much below this no move is small enough.
+_COLDEST_WITH_DEFECTS = 1e-3
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,11 @@ def plans(chains: Chains, defects: np.ndarray, progress: bool) -> Iterator[Plan]
     """Equilibrate, and offer ever more careful plans, until no more effort is reasonable."""
     temperature = float(chains.temperature)
     glassy = defects.any() and temperature < tempering.THAWED
+    if glassy and temperature < _COLDEST_WITH_DEFECTS:
+        raise InputError(
+            f"defects cannot be equilibrated below T = {_COLDEST_WITH_DEFECTS:g}: "
+            "ground_state gives the state at zero"
+        )
     if glassy:
         tempering.anneal(chains, temperature)
     chains.advance(16)

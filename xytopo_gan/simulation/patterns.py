@@ -1,5 +1,7 @@
 """Patterns of defects: (H, W) int8 winding numbers, one for each plaquette of a torus."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -91,7 +93,7 @@ def random_pairs(
 
 def pair_offsets(shape: tuple[int, int], max_distance: float | None) -> np.ndarray:
     """(m, 2) steps to every other plaquette within a distance, by the minimum image."""
-    if max_distance is not None and not max_distance >= 1:
+    if max_distance is not None and not (isinstance(max_distance, Real) and max_distance >= 1):
         raise InputError(f"the largest distance must be 1 or more, not {max_distance!r}")
     offsets = np.indices(shape).reshape(2, -1).T[1:]
     distances = np.hypot(*np.minimum(offsets, shape - offsets).T)
@@ -129,7 +131,12 @@ def sectors(defects: ArrayLike, sector: Sector | None = None) -> list[Sector]:
     [(-1, 0), (0, 0)]
     """
     pattern = checked_pattern(defects)
-    return least_twisted(pattern) if sector is None else [integer_pair("sector", sector)]
+    if sector is None:
+        return least_twisted(pattern)
+    wy, wx = integer_pair("sector", sector)
+    if 2 * abs(wy) >= pattern.shape[0] or 2 * abs(wx) >= pattern.shape[1]:
+        raise InputError(f"no state is in the sector ({wy}, {wx}): a turn takes over two bonds")
+    return [(wy, wx)]
 
 
 def checked_pattern(defects: ArrayLike, shape: tuple[int, int] | None = None) -> np.ndarray:

@@ -65,10 +65,9 @@ def refine(
     ]
     moves = Moves.suiting(spins.lattice, np.zeros(spins.lattice))
     values = np.empty_like(spins.values)
+    refined = run(partial(_refine, moves, sweeps), tasks, workers)
     with progress_bar(len(spins), "Refining", progress) as bar:
-        for part, angles in zip(
-            parts, run(partial(_refine, moves, sweeps), tasks, workers), strict=True
-        ):
+        for part, angles in zip(parts, refined, strict=True):
             values[part] = angles
             bar.update(len(angles))
     total = spins.provenance.get("refinement", 0) + sweeps
@@ -80,6 +79,7 @@ def _refine(
     moves: Moves, sweeps: int, task: tuple[np.ndarray, np.ndarray, np.random.SeedSequence]
 ) -> np.ndarray:
     angles, temperature, stream = task
-    chains = Chains.starting_at(angles, np.resize(temperature, LANES), moves, np.random.default_rng(stream))
+    rng = np.random.default_rng(stream)
+    chains = Chains.starting_at(angles, np.resize(temperature, LANES), moves, rng)
     chains.advance(sweeps)
     return np.moveaxis(to_radians(chains.ticks), -1, 0)[: len(angles)]

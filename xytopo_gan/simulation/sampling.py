@@ -66,8 +66,8 @@ def simulate(
     step : float, optional
         The largest turn that Metropolis proposes, in radians.
     burn_in, thinning : int, optional
-        Sweeps before the first sample's, and from one sample to the next. Samples thinned by
-        hand are not checked. With both given, there is no pilot run or annealing either.
+        Sweeps to discard, and sweeps that lead to each sample. Samples thinned by hand are not
+        checked. With both given, there is no pilot run or annealing either.
     chains : int, optional
         How many Markov chains share the samples. They are returned one after another.
     rotate : bool
@@ -123,6 +123,7 @@ def simulate(
         "seed": seed,
         "sector": None if defects is None else [list(winding) for winding in windings],
         "step": float(moves.reach(np.array(temperature))),
+        "burn_in": max(plan.burn_in for plan in chosen),
         "thinning": max(plan.thinning for plan in chosen),
         "tempered": any(isinstance(plan.chains, Ladder) for plan in chosen),
         "checked": drawing.checked,
