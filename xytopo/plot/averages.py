@@ -96,7 +96,7 @@ def band_difference(
     error = 2 * np.hypot(real.error, fake.error)
     _shaded_line(ax, real.x, fake.mean - real.mean, error, {"color": style.INK, "lw": 1.1})
     ax.plot(real.x[[0, -1]], [0, 0], color=style.MUTED, lw=0.7, zorder=1)
-    style.label_axes(ax, _argument(name), "Generated − real")
+    style.label_axes(ax, _argument(name), "Difference")
     return ax
 
 
@@ -148,13 +148,13 @@ def observable(
     if not points:
         raise InputError(f"no condition has both a {against} and the observable {name!r}")
     ax = style.axes(ax)
-    for (side, rows), marker in zip(points.items(), "os", strict=False):
+    for (side, rows), size in zip(points.items(), (6, 3.5), strict=False):  # both show if equal
         (x, value, error), look = np.array(sorted(rows)).T, _look(ax, side, None)
         if len(x) > _MOST_MARKERS:
             _shaded_line(ax, x, value, error, look)
         else:
             ax.vlines(x, value - np.nan_to_num(error), value + np.nan_to_num(error), look["color"])
-            ax.plot(x, value, marker=marker, ms=3.5, lw=0.9, **look)
+            ax.plot(x, value, marker="o", ms=size, lw=0.9, **look)
     argument = TEMPERATURE if against == "temperature" else PAIR_DISTANCE
     style.label_axes(ax, argument, str(caption(name)))
     return ax

@@ -42,10 +42,11 @@ def diagram(
         if many := len(points) > _MOST_SHAPES:
             spots = np.rint(points / (top * _RESOLUTION)) @ [1, 2 / _RESOLUTION]
             points = points[np.unique(spots, return_index=True)[1]]
-        look = {"ms": 2 if many else 4.5, "mew": 0, "alpha": 0.8, "rasterized": many}
-        ax.plot(*points.T, "so^"[dim], color=style.DIMENSIONS[dim], label=_NAMES[dim], **look)
+        (dots,) = ax.plot(*points.T, "so^"[dim], color=style.DIMENSIONS[dim], label=_NAMES[dim])
+        dots.set(markersize=3 if many else 4.5, markeredgewidth=0, alpha=0.8, rasterized=many)
     limits = (-0.04 * top, 1.05 * top)
     ax.set(xlim=limits, ylim=limits, aspect="equal", xlabel="Birth (rad)", ylabel="Death (rad)")
+    ax.locator_params(nbins=4)
     ax.legend(loc="lower right", frameon=False)
     return ax
 
@@ -75,6 +76,7 @@ def barcode(
         middles.append(row + (len(rows) - 1) / 2)
         names.append(f"H{dim}")
         row += len(rows) + 2
+    ax.locator_params("x", nbins=4)
     ax.set_yticks(middles, names)
     ax.set(xlim=(0, 1.03 * end), ylim=(row, -2), xlabel=THRESHOLD, ylabel="Longest bars")
     return ax

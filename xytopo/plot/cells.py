@@ -86,15 +86,16 @@ def loops(
     diagram = persistence(cells, workers=1)[0]
     rows = longest_bars(diagram[1], count)
     ax = field.spins(frame, wheel=wheel, ax=ax)
+    ax.axvspan(*ax.get_xlim(), color="white", alpha=0.5, lw=0)  # lets the loops stand out
     for rank, (row, place) in enumerate(zip(rows, diagram.destructors(1)[rows], strict=True)):
         colour = style.LOOPS[rank % len(style.LOOPS)]
         edges = outline(cells.edge_values[0], diagram[1][row, 0], place)
         _draw_cycle(ax, diagram, row, edges, colour)
-        dy, dx = np.where(2 * place < frame.lattice, 14, -14)
+        aside = 20 * np.exp(2j * np.pi * (0.125 + rank / len(rows)))  # neighbours do not collide
         ax.annotate(
             str(rank + 1),
             place[::-1],
-            (dx, dy),
+            (aside.real, aside.imag),
             textcoords="offset points",
             annotation_clip=False,
             bbox={"boxstyle": "circle,pad=0.2", "facecolor": colour, "edgecolor": "white"},

@@ -1,5 +1,7 @@
 """A configuration as colours and arrows, with its defects (Fig. 1)."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import PathPatch
@@ -14,8 +16,6 @@ from xytopo.spins import Spins
 
 #: More markers than this would hide the field.
 MOST_DEFECTS = 3000
-#: A larger lattice is coloured at every second, third, … site.
-_MOST_PIXELS = 1024
 
 # Outlines in the complex plane, of a spin that points along x.
 _DART = np.array([0.42, -0.36 + 0.17j, -0.2, -0.36 - 0.17j])
@@ -27,6 +27,7 @@ def spins(
     sample: int = 0,
     *,
     arrows: int = 32,
+    pixels: int = 1024,
     defects: bool = True,
     wheel: bool = True,
     ax: Axes | None = None,
@@ -40,6 +41,8 @@ def spins(
     arrows : int
         The most arrows along a side; a larger lattice gets one at every second, third, … site.
         0 draws none. Directors are drawn as rods.
+    pixels : int
+        Likewise for the colours.
     defects : bool
         Mark positive charges with a red ⊕, and negative ones with a blue ⊖, if there are at most
         3000. Three-component spins have no point defects.
@@ -48,7 +51,7 @@ def spins(
     """
     frame = one_sample(spins, sample)
     ax = lattice_axes(ax, frame.lattice)
-    _colour(ax, frame)
+    _colour(ax, frame, stride=-(-max(frame.lattice) // max(pixels, 1)))
     if arrows > 0:
         _arrows(ax, frame, stride=-(-max(frame.lattice) // arrows))
     if defects:
@@ -106,7 +109,7 @@ def lattice_axes(ax: Axes | None, lattice: tuple[int, int]) -> Axes:
 
 def site_points(ax: Axes) -> float:
     """The distance between two sites on a `lattice_axes`, in typographic points."""
-    return float(72 / ax.figure.dpi * min(ax.bbox.size / abs(ax.viewLim.size)))
+    return float(min(style.size_in_points(ax) / np.abs(ax.viewLim.size)))
 
 
 def mark_defects(ax: Axes, frame: Spins) -> None:
@@ -120,7 +123,7 @@ def mark_defects(ax: Axes, frame: Spins) -> None:
     size = np.clip(0.9 * site_points(ax), np.clip(60 / np.sqrt(count), 2.5, 8), 13)
     for sign, colour, symbol in ((1, style.VORTEX, "+"), (-1, style.ANTIVORTEX, "_")):
         y, x = np.argwhere(sign * charges > 0).T + 0.5
-        look = {"mec": "white", "linestyle": "none", "clip_on": False, "zorder": 4}
+        look: dict[str, Any] = {"mec": "white", "ls": "", "clip_on": False, "zorder": 4}
         label = f"{'positive' if sign > 0 else 'negative'} charge"
         ax.plot(x, y, marker="o", ms=size, mfc=colour, mew=size / 12, label=label, **look)
         ax.plot(x, y, marker=symbol, ms=size / 2, mew=size / 8, **look)
@@ -130,8 +133,7 @@ def _turns(angles: np.ndarray, frame: Spins) -> np.ndarray:
     return (angles / (2 * frame.max_distance)) % 1
 
 
-def _colour(ax: Axes, frame: Spins) -> None:
-    stride = -(-max(frame.lattice) // _MOST_PIXELS)
+def _colour(ax: Axes, frame: Spins, stride: int) -> None:
     values = frame.values[0, ::stride, ::stride]
     if frame.planar:
         colours = style.ANGLES(_turns(values, frame), bytes=True)

@@ -80,6 +80,11 @@ def axes(ax: Axes | None) -> Axes:
     return pyplot.subplots()[1]
 
 
+def size_in_points(ax: Axes) -> tuple[float, float]:
+    """The width and the height of ``ax``."""
+    return 72 * ax.bbox.width / ax.figure.dpi, 72 * ax.bbox.height / ax.figure.dpi
+
+
 def label_axes(ax: Axes, x: str, y: str) -> None:
     """Label both axes. A user's name may hold dollar signs, which must not start a formula."""
     ax.set_xlabel(x, parse_math=False)
@@ -88,6 +93,7 @@ def label_axes(ax: Axes, x: str, y: str) -> None:
 
 def colour_bar(ax: Axes, picture: ScalarMappable, label: str) -> None:
     """Put a key to the right of ``ax``, as high as ``ax`` is drawn."""
-    side = ax.inset_axes((1.03, 0, 0.04, 1))
+    point = 1 / size_in_points(ax)[0]
+    side = ax.inset_axes((1 + 7 * point, 0, 9 * point, 1))
     bar = ax.figure.colorbar(picture, cax=side, ticks=MaxNLocator(4), label=label)
     bar.formatter.set_powerlimits((-3, 4))  # type: ignore[attr-defined]

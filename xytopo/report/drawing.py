@@ -1,7 +1,7 @@
 """Turning plots into small SVG pictures, quickly.
 
-Making an Axes and its ticks costs as much as drawing it. So charts share their Axes, margins are
-fixed instead of measured, and text stays text, for the browser to set.
+Making an Axes and its ticks costs as much as drawing it. So like plots share their Axes, margins
+are fixed instead of measured, and text stays text, for the browser to set.
 """
 
 import base64
@@ -45,12 +45,14 @@ _SETTINGS: dict[Any, Any] = {
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 _OUTLINE = re.compile(r'<path d="[^"]*"')
 _SPARE_DIGITS = re.compile(r"(?<=\.\d)\d+ ?\n?")
+_INDENTS = re.compile(r">\n *<")
 #: matplotlib's settings are global, and its text caches are not safe for threads.
 _LOCK = threading.RLock()
 
 #: Sizes are in points, which the page shows as about one pixel each.
-_WIDTH, _LEFT, _RIGHT, _BOTTOM, _TOP = 340, 68, 10, 38, 16
-_LABEL_LETTERS = 26
+_WIDTH, _HEIGHT = 340, 280
+_LEFT, _BOTTOM, _RIGHT, _TOP = 68, 38, 10, 16
+_POINTS_PER_LETTER = 5.5
 
 
 @dataclass(frozen=True)
@@ -87,47 +89,53 @@ def picture(ax: Axes) -> Picture:
     FigureCanvasSVG(figure).print_svg(stream, metadata=_NO_METADATA)
     svg = stream.getvalue()
     svg = _OUTLINE.sub(lambda path: _SPARE_DIGITS.sub(" ", path[0]), svg[svg.index("<svg") :])
+    svg = _INDENTS.sub("><", svg)
     address = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
     width, height = figure.get_size_inches() * 72
     return Picture(address, round(width), round(height))
 
 
+def take(*axes: Axes) -> Picture:
+    """The `picture` of these Axes of one figure, which are then emptied for the next plot."""
+    taken = picture(axes[0])
+    for ax in axes:
+        for artist in (*ax.lines, *ax.collections, *ax.patches, *ax.images):
+            artist.remove()
+        ax.relim()
+    return taken
+
+
 class Charts:
-    """Axes for line charts, which `take` empties for the next chart."""
+    """The Axes that all line charts of a report are drawn on."""
 
     @cached_property
     def single(self) -> Axes:
         """One Axes."""
-        return _chart(new_axes(_WIDTH, 230, (_LEFT, _BOTTOM, _RIGHT, _TOP)), ticks=4)
+        return _chart(new_axes(_WIDTH, _HEIGHT, (_LEFT, _BOTTOM, _RIGHT, _TOP)), ticks=4)
 
     @cached_property
     def stacked(self) -> tuple[Axes, Axes]:
         """An Axes for two curves, and a low one under it for their difference."""
-        height, low = 290, 72
-        above = new_axes(_WIDTH, height, (_LEFT, _BOTTOM + low + 16, _RIGHT, _TOP))
+        low = 68
+        above = new_axes(_WIDTH, _HEIGHT, (_LEFT, _BOTTOM + low + 16, _RIGHT, _TOP))
         box = above.get_position()
-        below = above.figure.add_axes((box.x0, _BOTTOM / height, box.width, low / height))
+        below = above.figure.add_axes((box.x0, _BOTTOM / _HEIGHT, box.width, low / _HEIGHT))
         below.sharex(above)
         above.xaxis.set_visible(False)
         return _chart(above, ticks=4), _chart(below, ticks=3)
 
-    @staticmethod
-    def take(*axes: Axes) -> Picture:
-        """The picture of what was drawn on these Axes."""
-        for ax in axes:
-            letters = round(_LABEL_LETTERS * _points(ax)[1] / 148)
-            ax.yaxis.label.set_text(_wrapped(ax.get_ylabel(), letters, lines=2))
-            ax.xaxis.label.set_text(_wrapped(ax.get_xlabel(), 48, lines=1))
-        taken = picture(axes[0])
-        for ax in axes:
-            for artist in (*ax.lines, *ax.collections, *ax.patches):
-                artist.remove()
-            ax.relim()
-        return taken
+
+def take_chart(*axes: Axes) -> Picture:
+    """`take`, with labels that are wrapped to fit the margins of `Charts`."""
+    for ax in axes:
+        width, height = style.size_in_points(ax)
+        ax.xaxis.label.set_text(_wrapped(ax.get_xlabel(), width, lines=1))
+        ax.yaxis.label.set_text(_wrapped(ax.get_ylabel(), height, lines=2))
+    return take(*axes)
 
 
 def _chart(ax: Axes, ticks: int) -> Axes:
-    width, height = _points(ax)
+    width, height = style.size_in_points(ax)
     ax.spines[["top", "right"]].set_visible(False)
     ax.locator_params("x", nbins=4)
     ax.locator_params("y", nbins=ticks)
@@ -136,10 +144,6 @@ def _chart(ax: Axes, ticks: int) -> Axes:
     return ax
 
 
-def _points(ax: Axes) -> tuple[float, float]:
-    width, height = ax.bbox.size * 72 / ax.figure.dpi
-    return width, height
-
-
-def _wrapped(label: str, letters: int, lines: int) -> str:
+def _wrapped(label: str, points: float, lines: int) -> str:
+    letters = round(points / _POINTS_PER_LETTER)
     return textwrap.fill(printable(label), letters, max_lines=lines, placeholder="…")

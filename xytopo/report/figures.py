@@ -7,9 +7,9 @@ from xytopo import plot
 from xytopo.comparison.results import Comparison, ConditionComparison
 from xytopo.comparison.summaries import Band, Summary
 from xytopo.plot.averages import Condition, sides
-from xytopo.report.drawing import Charts, Picture, new_axes, picture
-from xytopo.report.frame import LOOPS, Frame
-from xytopo.report.selection import Series
+from xytopo.report.drawing import Charts, Picture, new_axes, picture, take, take_chart
+from xytopo.report.frame import LOOPS, Frame, is_marked
+from xytopo.report.selection import Headline, Series
 from xytopo.report.wording import printable
 from xytopo.spins import Spins
 
@@ -23,6 +23,7 @@ class Figures:
 
     def __init__(self) -> None:
         self._charts = Charts()
+        self._lattice: Axes | None = None
         self._drawn: dict[tuple[str, str], Picture] = {}
 
     def measure(self, condition: Condition, name: str) -> Picture:
@@ -32,21 +33,37 @@ class Figures:
             self._drawn[key] = self._measure(condition, name)
         return self._drawn[key]
 
-    def image(self, condition: Condition, summary: Summary) -> Picture:
-        """One side's mean image, on the colour scale that all sides share."""
+    def headline(self, headline: Headline) -> Picture:
+        """The figure that shows a finding."""
+        if headline.series:
+            return self.trend(headline.series, headline.figure)
+        return self.measure(headline.condition, headline.figure)
+
+    def images(self, condition: Condition) -> dict[str, Picture]:
+        """Each side's mean image. They share the Axes, and so the colour bar."""
         largest = max(each.image.values.max() for each in sides(condition).values())
-        return picture(plot.image(summary.image, vmax=largest, ax=_image_axes()))
+        ax, pictures = _image_axes(), dict[str, Picture]()
+        for side, summary in sides(condition).items():
+            plot.image(summary.image, vmax=largest, colorbar=not pictures, ax=ax)
+            pictures[side] = take(ax)
+        return pictures
 
     def trend(self, series: Series, name: str) -> Picture:
         """An observable across the conditions."""
-        ax = self._charts.single
-        return self._charts.take(plot.observable(series.conditions, name, series.against, ax=ax))
+        ax = plot.observable(series.conditions, name, series.against, ax=self._charts.single)
+        return take_chart(ax)
 
     def sample(self, frame: Spins) -> Picture:
         """A small picture of one configuration."""
-        ax = _lattice_axes(frame, 250, (6, 6, 6, 6))
-        ax.set_axis_off()
-        return picture(plot.spins(frame, wheel=False, ax=ax))
+        if self._lattice is None:  # all samples of a result have one lattice
+            self._lattice = _lattice_axes(frame, 250, (6, 6, 6, 6))
+            self._lattice.set_axis_off()
+        arrows = 32 if max(frame.lattice) <= 32 else 16
+        defects = is_marked(frame, small=True)
+        ax = plot.spins(
+            frame, arrows=arrows, pixels=128, defects=defects, wheel=False, ax=self._lattice
+        )
+        return take(ax)
 
     def wheel(self, frame: Spins) -> Picture:
         """The key to the colours of `sample`."""
@@ -54,7 +71,7 @@ class Figures:
 
     def loops(self, frame: Frame) -> Picture:
         """A large picture of a frame, with its longest-lived loops."""
-        ax = _lattice_axes(frame.spins, 520, (50, 40, 10, 10))
+        ax = _lattice_axes(frame.spins, 600, (50, 40, 28, 28))
         plot.loops(frame.spins, count=LOOPS, plaquette=frame.plaquette, wheel=False, ax=ax)
         return picture(ax)
 
@@ -74,7 +91,7 @@ class Figures:
 
     def distance_scores(self, result: Comparison, observable: str, exact: bool) -> Picture:
         """The cells of Eq. 24."""
-        ax = new_axes(480, 250, (54, 40, 70, 10))
+        ax = new_axes(420, 230, (54, 40, 70, 10))
         return picture(plot.score_map(result, observable, exact=exact, ax=ax))
 
     def scores(self, result: Comparison, exact: bool) -> Picture:
@@ -90,9 +107,9 @@ class Figures:
         if name in summaries[0].histograms:
             for summary in summaries:
                 plot.histogram(summary.histograms[name], name, ax=charts.single)
-            return charts.take(charts.single)
+            return take_chart(charts.single)
         if not isinstance(condition, ConditionComparison):
-            return charts.take(_band(summaries[0], name, charts.single))
+            return take_chart(_band(summaries[0], name, charts.single))
 
         real, fake = summaries
         regions = row.regions if (row := condition.differences.get(name)) else ()
@@ -102,7 +119,7 @@ class Figures:
         for summary in summaries:
             _band(summary, name, above)
         plot.band_difference(_means(real, name), _means(fake, name), name, regions, ax=below)
-        return charts.take(above, below)
+        return take_chart(above, below)
 
 
 def _means(summary: Summary, name: str) -> Band:
@@ -124,7 +141,7 @@ def _lattice_axes(frame: Spins, width: float, margins: tuple[int, int, int, int]
 
 
 def _table_axes(result: Comparison) -> Axes:
-    return new_axes(960, 60 + 15 * max(len(result.measures), 14), (210, 40, 90, 10))
+    return new_axes(960, 60 + 15 * len(result.measures), (220, 40, 76, 10))
 
 
 def _table_picture(ax: Axes) -> Picture:

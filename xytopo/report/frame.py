@@ -16,6 +16,7 @@ from xytopo.topology.persistence import persistence
 LOOPS = 5
 #: On a longer side, single edges are too small to see.
 _LARGEST_COMPLEX = 64
+_MOST_DEFECTS_IF_SMALL = 150
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,18 @@ class Frame:
         self.thresholds: list[float] = []
         if max(spins.lattice) <= _LARGEST_COMPLEX:
             edges = cells.edge_values[np.isfinite(cells.edge_values)]
-            quantiles = np.quantile(edges, [0.3, 0.6, 0.9], method="lower") if len(edges) else []
-            self.thresholds = np.unique(quantiles).tolist()
+            if len(edges):
+                quantiles = np.quantile(edges, [0.3, 0.6, 0.9], method="lower")
+                self.thresholds = np.unique(quantiles).tolist()
 
 
-def charges_in_words(frame: Spins) -> str:
+def is_marked(frame: Spins, small: bool) -> bool:
+    """Whether the defects are few enough to be marked, in a small picture or in a large one."""
+    count = np.count_nonzero(winding_numbers(frame, workers=1))
+    return bool(count <= (_MOST_DEFECTS_IF_SMALL if small else MOST_DEFECTS))
+
+
+def charges_in_words(frame: Spins, small: bool = False) -> str:
     """Such as "2 defects: 1 of +1, 1 of −1"."""
     charges = winding_numbers(frame, workers=1)
     if not frame.planar:
@@ -55,5 +63,5 @@ def charges_in_words(frame: Spins) -> str:
         return "no defects"
     names = [number(value, "+g").replace("0.5", "½") for value in values.tolist()]
     kinds = [f"{count:,} of {name}" for count, name in zip(counts, names, strict=True)]
-    unmarked = " (too many to mark)" * int(counts.sum() > MOST_DEFECTS)
+    unmarked = "" if is_marked(frame, small) else " (too many to mark)"
     return f"{counted(int(counts.sum()), 'defect')}: {', '.join(kinds[::-1])}{unmarked}"

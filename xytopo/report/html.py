@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from xytopo.comparison.results import Analysis, Comparison
 from xytopo.files import PathLike, replacing
+from xytopo.physics.observables import Estimate
 from xytopo.plot import style
 from xytopo.plot.averages import sides
 from xytopo.plot.captions import caption
@@ -37,6 +38,11 @@ def notebook_html(result: Comparison | Analysis) -> str:
     return _render("notebook", result)
 
 
+def _with_error(estimate: Estimate) -> str:
+    """A narrow table may break the line before the ±, but not after it."""
+    return wording.with_error(estimate.value, estimate.error).replace("± ", "±\N{NO-BREAK SPACE}")
+
+
 def _render(template: str, result: Comparison | Analysis, **values: Any) -> str:
     page = _environment().get_template(f"{template}.html")
     with report_style():
@@ -48,16 +54,14 @@ def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("xytopo.report"),
         autoescape=True,
+        optimized=False,  # compiling would take longer than it saves
         undefined=StrictUndefined,
         finalize=lambda value: value if isinstance(value, Markup) else wording.printable(value),
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters |= {
         "number": wording.number,
         "percent_of": wording.percent_of,
-        "counted": wording.counted,
-        "with_error": lambda estimate: wording.with_error(estimate.value, estimate.error),
+        "with_error": _with_error,
         "caption": caption,
         "charges": charges_in_words,
         "sides": sides,
@@ -65,8 +69,10 @@ def _environment() -> Environment:
     environment.globals |= {
         "choose": selection,
         "colours": style,
+        "meanings": wording.MEANINGS,
         "version": __version__,
         "with_error": wording.with_error,
     }
     environment.tests["comparison"] = lambda result: isinstance(result, Comparison)
+    environment.tests["labelled"] = lambda label: {label.temperature, label.distance} != {None}
     return environment

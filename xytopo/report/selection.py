@@ -22,11 +22,15 @@ _AT_A_GLANCE = ("energy", "correlation", "betti1")
 
 @dataclass(frozen=True)
 class Headline:
-    """A finding, and the ``figure`` (a name for `Figures.measure`, or "") that shows it best."""
+    """A finding, and the ``figure`` (a measure's name, or "") that shows it best.
+
+    That is drawn across ``series`` if there is one, and otherwise under ``condition``.
+    """
 
     finding: Finding
     condition: ConditionComparison
     figure: str
+    series: "Series | None"
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ def headlines(result: Comparison) -> list[Headline]:
     """The clearest differences, of which no two share a figure; or else three typical measures."""
     by_name = {condition.label.name: condition for condition in result.conditions}
     typical = [each for name in _AT_A_GLANCE for each in result.measures if each.measure == name]
+    all_series = series(result.conditions)
     chosen: dict[str, Headline] = {}
     for finding in (*result.findings, *typical):
         having = [each for each in result.conditions if finding.measure in each.differences]
@@ -49,7 +54,11 @@ def headlines(result: Comparison) -> list[Headline]:
             by_name[finding.conditions[0]] if finding.conditions else having[len(having) // 2]
         )
         figure = _figure(finding.measure, condition)
-        chosen.setdefault(figure or finding.measure, Headline(finding, condition, figure))
+        across = None
+        if finding.measure in condition.real.observables and not (figure and finding.conditions):
+            across = next((each for each in all_series if condition in each.conditions), None)
+            figure = finding.measure if across else figure
+        chosen.setdefault(figure or finding.measure, Headline(finding, condition, figure, across))
     return list(chosen.values())[:_HEADLINES]
 
 
@@ -99,7 +108,9 @@ def series(conditions: Sequence[Condition]) -> list[Series]:
         if each.label.distance is not None:
             at_temperature[each.label.temperature].append(each)
     found = [
-        Series("All" if temperature is None else f"T = {temperature:g}", "distance", alike)
+        Series(
+            "No temperature" if temperature is None else f"T = {temperature:g}", "distance", alike
+        )
         for temperature, alike in at_temperature.items()
         if len({each.label.distance for each in alike}) > 1
     ]
@@ -150,5 +161,5 @@ def _spread(items: list[Any], most: int) -> list[Any]:
 
 def _defects_in_words(count: int | None, distance: float | None) -> str:
     if count is None:
-        return "Free"
+        return "No target defects"
     return f"{count} defects, d = {distance:.3g}" if count else "Vortex-free"

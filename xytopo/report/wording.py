@@ -6,6 +6,23 @@ import unicodedata
 #: What stands for a number that has no meaning.
 MISSING = "–"
 
+#: What a measure is, where its name does not say.
+MEANINGS = {
+    "correlation": "How well two spins at a distance are aligned.",
+    "image": "When loops of similar spins are born, and how long they live.",
+    "area": "Plaquettes whose spins differ by at most Θ.",
+    "perimeter": "The rim of the plaquettes whose spins differ by at most Θ.",
+    "euler_plaquettes": "Patches of plaquettes within Θ, minus their holes (Eq. 14).",
+    "euler_complex": "Sites − edges + plaquettes within Θ (Eq. 13).",
+    "euler_graph": "Sites − edges + plaquettes of a mean cluster within Θ (Eq. 17).",
+    "diameter": "The longest shortest path over edges within Θ (Eq. 15).",
+    "radius": "A cluster's reach from its centre, over edges within Θ (Eq. 16).",
+    "edge_clusters": "Connected groups of edges whose spins differ by at most Θ.",
+    "plaquette_clusters": "Connected groups of plaquettes within Θ.",
+    "betti0": "Groups of sites, single ones too, joined by edges within Θ.",
+    "betti1": "Loops of edges within Θ that are not yet filled.",
+}
+
 
 def number(value: float | None, style: str = ".3g") -> str:
     """With a true minus sign, no sign on a zero, and a dash for NaN."""
