@@ -29,7 +29,7 @@ class Process:
         """The module, with its gradients averaged over the processes."""
         if not distributed.is_initialized():
             return module
-        return DistributedDataParallel(module, broadcast_buffers=False)
+        return DistributedDataParallel(module)
 
     def agree(self, value: Value) -> Value:
         """The first process's value. Every process must call this at the same point."""

@@ -20,7 +20,6 @@ class Loop:
     def __init__(self, trainer: Trainer, monitor: Monitor, record: Record, folder: Path) -> None:
         self.trainer, self.monitor, self.record, self.folder = trainer, monitor, record, folder
         self.leads = trainer.process.rank == 0
-        self.saved_step = record.step
         self.wall_origin = time.monotonic() - record.seconds
         self.cpu_origin = time.process_time() - record.cpu_seconds
 
@@ -30,6 +29,7 @@ class Loop:
         apart = max(total // MEASUREMENTS, LEAST_STEPS_APART)
         ahead = GPU_STEPS_AHEAD if trainer.process.device.type == "cuda" else 1
         stop_at, save_at = record.seconds + seconds, record.seconds + CHECKPOINT_SECONDS
+        saved_step = record.step
         if not record.metrics:
             self._measure()
         if record.step in (0, total):  # at the end, a kill may have come before the other files
@@ -46,13 +46,20 @@ class Loop:
                 )
                 record.cpu_seconds = time.process_time() - self.cpu_origin
                 record.step = trainer.steps_done
-                self._stop_unless(finite)
                 ended = record.step == total or record.seconds >= stop_at
-                if ended or record.step % apart == 0:
+                measures = ended or record.step % apart == 0
+                saves = ended or record.seconds >= save_at
+                # An update can spoil the weights one step before a loss shows it.
+                if not finite or ((measures or saves) and not trainer.state_is_finite()):
+                    raise FloatingPointError(
+                        f"training diverged: a loss or weight is not finite by step {record.step}. "
+                        f"{self.folder} keeps the checkpoint and generator of step {saved_step}"
+                    )
+                if measures:
                     bar.set_postfix_str(self._measure(), refresh=False)
-                if ended or record.seconds >= save_at:
+                if saves:
                     self._save()
-                    save_at = time.monotonic() - self.wall_origin + CHECKPOINT_SECONDS
+                    saved_step, save_at = record.step, record.seconds + CHECKPOINT_SECONDS
                 bar.update(record.step - bar.n)
 
     def _measure(self) -> str:
@@ -68,14 +75,4 @@ class Loop:
 
     def _save(self) -> None:
         if self.leads:
-            # An update can spoil the weights one step before a loss shows it.
-            self._stop_unless(all(t.isfinite().all() for t in self.trainer.state().values()))
             write_run(self.folder, self.record, self.trainer)
-        self.saved_step = self.record.step
-
-    def _stop_unless(self, finite: bool) -> None:
-        if not finite:
-            raise FloatingPointError(
-                f"training diverged: a loss or weight is not finite by step {self.record.step}. "
-                f"{self.folder} keeps the checkpoint and the generator of step {self.saved_step}"
-            )

@@ -18,7 +18,7 @@ PANELS = {
 def monitoring_figure(metrics: pd.DataFrame) -> Figure:
     """Fig. 7, with the energy and the defect error too, from the rows of ``metrics.csv``."""
     figure = Figure(figsize=(10, 6.5), layout="constrained")
-    panels = dict(zip(PANELS, figure.subplots(2, 2, sharex=True).flat, strict=True))
+    panels = dict(zip(PANELS, figure.subplots(2, 2).flat, strict=True))
     by_temperature = list(metrics.groupby("temperature"))
     for shade, (temperature, rows) in zip((1, 0.6, 0.3), by_temperature[::-1], strict=False):
         for name, ax in panels.items():

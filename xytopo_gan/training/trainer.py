@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from xytopo.errors import InputError
+from xytopo.io.limits import check_memory
 from xytopo_gan.networks.base import Conditions
 from xytopo_gan.networks.saved import FAMILIES
 from xytopo_gan.training.augment import augment
@@ -15,6 +16,8 @@ from xytopo_gan.training.data import Batches, TrainingSet
 from xytopo_gan.training.devices import Lane, Process, Replayed
 from xytopo_gan.training.losses import CriticLoss, GeneratorLoss
 from xytopo_gan.training.presets import Preset
+
+PEAK_PER_KEPT_BYTE = 1.6  #: the largest among the presets
 
 
 class Learner:
@@ -111,6 +114,8 @@ class Trainer:
         self.progress = torch.zeros((), device=process.device)
         self.decay = torch.zeros((), device=process.device)
         self.run_update = Replayed(self.update, self.generator_learner.lane, capture)
+        if process.device.type == "cpu":  # a GPU that is full says so, but Linux kills the process
+            self._check_memory()
 
     def step(self) -> None:
         """Set this step's schedule and random numbers, and update all networks once."""
@@ -138,6 +143,10 @@ class Trainer:
         sums = [total for one in self.learners.values() for total in one.term_sums.values()]
         return bool(torch.stack(sums).isfinite().all())
 
+    def state_is_finite(self) -> bool:
+        """Whether all weights and moments are. They are the same in every process."""
+        return bool(torch.stack([part.isfinite().all() for part in self.state().values()]).all())
+
     def take_losses(self) -> dict[str, float]:
         """The terms of all losses, averaged over the updates since the last call."""
         steps, self.losses_taken_at = self.steps_done - self.losses_taken_at, self.steps_done
@@ -161,6 +170,24 @@ class Trainer:
         for name, tensor in live.items():
             tensor.copy_(saved[name])
         self.steps_done = self.losses_taken_at = steps_done
+
+    def _check_memory(self) -> None:
+        """Judge a step by the tensors that the generator's loss on one sample would keep."""
+        kept: list[int] = []
+
+        def count(tensor: Tensor) -> None:
+            kept.append(0 if isinstance(tensor, nn.Parameter) else tensor.nbytes)
+
+        with torch.autograd.graph.saved_tensors_hooks(count, lambda nothing: nothing):
+            copy.deepcopy(self.generator_learner.loss)(*self._draw(1), self.progress)
+        size = int(PEAK_PER_KEPT_BYTE * self.batch_size * sum(kept))
+        try:
+            check_memory(size)
+        except InputError:
+            raise InputError(
+                f"a step of {self.preset.name} on these data takes about {size / 1e9:,.1f} GB, "
+                "which is more than is free: train on a smaller lattice, or with smaller batches"
+            ) from None
 
     def _draw(self, n: int) -> tuple[Tensor, Conditions]:
         angles, conditions = self.batches.draw(n)
