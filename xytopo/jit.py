@@ -23,6 +23,9 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     Kernels are serial and run side by side on threads (see `xytopo.parallel`), because numba's
     own threading layers clash with torch, ``fork`` and concurrent callers. The cache notices
     changes to a kernel's own file only, so a kernel calls kernels of its own file only.
+
+    A kernel that allocates nothing passes ``_nrt=False``. It then counts no references to its
+    arrays, and both compiles and runs faster.
     """
     if function is None:
         return partial(kernel, **options)

@@ -31,7 +31,7 @@ def check_boundary(shape: tuple[int, int], periodic: tuple[bool, bool]) -> None:
         )
 
 
-def check_memory(size: int) -> None:
+def check_memory(size: int, advice: str = "split it into smaller parts") -> None:
     """Refuse to allocate ``size`` bytes if the machine does not have them."""
     if size < _SMALL_BYTES:
         return
@@ -41,5 +41,5 @@ def check_memory(size: int) -> None:
     if size > available:
         raise InputError(
             f"this takes {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB of memory "
-            "are free: split it into smaller parts"
+            f"are free: {advice}"
         )

@@ -111,6 +111,8 @@ def _shape(shape: Any) -> tuple[int, int]:
 
 
 def _periodic(periodic: Any) -> tuple[bool, bool]:
+    if isinstance(periodic, bool):
+        return periodic, periodic
     axes = tuple(periodic) if np.iterable(periodic) else (periodic, periodic)
     if len(axes) != 2 or not all(np.ndim(axis) == 0 and axis in (0, 1) for axis in axes):
         raise InputError(f"periodic must be True, False or a pair (y, x) of them, not {periodic!r}")
