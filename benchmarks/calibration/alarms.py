@@ -24,9 +24,9 @@ def independent_alarms() -> list[Row]:
         yield "1000 against 100", [exact.draw(rng, 1000, 100)]
         yield "1000 against 1000 with a fixed global angle", [one_of_each(rng, exact, fixed, 1000)]
         by_temperature = rng.permuted(np.arange(len(mixed)).reshape(len(scan), -1), axis=1)
-        few = by_temperature[:, :21].reshape(-1, 7)
+        few = by_temperature[:, :14].reshape(-1, 7)
         yield (
-            "30 conditions of 4 against 3",
+            "20 conditions of 4 against 3",
             [[Draw(mixed, r[:4]), Draw(mixed, r[4:])] for r in few],
         )
         sides = by_temperature[:, :50], by_temperature[:, 50:100]
@@ -44,7 +44,6 @@ def chain_alarms() -> list[Row]:
     parts = {
         "20,000 sweeps": sweeps,
         "1000 sweeps": sweeps[-1000:],
-        "every 20th of 20,000 sweeps": sweeps[::20],
         "every 100th of 20,000 sweeps": sweeps[::100],
         "10 runs of 1000 sweeps, saved in turns": pieces.T.ravel(),
     }

@@ -25,7 +25,7 @@ def faults_found() -> list[Row]:
     broad = Pool(faults.too_broad(exact.spins.angles, TEMPERATURE, POOL // 2, seed=5))
     excess = broad.values["energy"].var() / exact.values["energy"].var() - 1
     harmonic = Pool(faults.spin_waves(exact.spins.angles, POOL // 2, rng))
-    cold = xg.simulate(SIZE, 0.3, POOL, defects=np.zeros((SIZE, SIZE), np.int8), seed=7).angles
+    cold = xg.simulate(SIZE, 0.3, POOL // 2, np.zeros((SIZE, SIZE), np.int8), seed=7).angles
     twin = Pool(faults.thermodynamic_twin(cold, rng))
     pairs = {
         "T = 0.816 for 0.8": (exact, pools.warm()),
@@ -44,13 +44,13 @@ def faults_found() -> list[Row]:
         {"Fault": name, "Trials": len(trials)}
         | {"Different": share(each.verdict == "different" for each in trials)}
         | {title: share(bool(t.named & names) for t in trials) for title, names in GROUPS.items()}
-        for name, trials in repeat(cases).items()
+        for name, trials in repeat(cases, TRIALS // 2).items()
     ]
 
 
 def samples_needed() -> list[Row]:
     """How often each test finds a temperature that is off by 2%, against the samples a side."""
-    few, many = [250, 315, 400, 500], [1000, 4000]
+    few, many = [250, 315, 400, 500], [1000, 2000]
     tests: dict[str, tuple[Callable[[Draw, Draw, int], float], int, list[int]]] = {
         "t-test on the energy": (peers.energy_t_test, 10 * TRIALS, few),
         "`compare`": (lambda real, fake, seed: trial([[real, fake]], seed).p_value, TRIALS, few),

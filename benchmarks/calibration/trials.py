@@ -51,10 +51,12 @@ def trial(conditions: Sequence[Sequence[Draw]], seed: int) -> Outcome:
     return Outcome(verdict, test.p_value, named)
 
 
-def repeat(cases: Callable[[np.random.Generator], Iterator[Case]]) -> dict[str, list[Outcome]]:
+def repeat(
+    cases: Callable[[np.random.Generator], Iterator[Case]], trials: int = TRIALS
+) -> dict[str, list[Outcome]]:
     """The outcomes of each case, drawn anew for every trial."""
     outcomes = defaultdict(list)
-    for seed in range(TRIALS):
+    for seed in range(trials):
         for name, conditions in cases(np.random.default_rng([0, seed])):
             outcomes[name].append(trial(conditions, seed))
     return outcomes
