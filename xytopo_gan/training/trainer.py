@@ -150,7 +150,7 @@ class Trainer:
     def take_losses(self) -> dict[str, float]:
         """The terms of all losses, averaged over the updates since the last call."""
         steps, self.losses_taken_at = self.steps_done - self.losses_taken_at, self.steps_done
-        losses = {}
+        losses: dict[str, float] = {}
         for network, learner in self.learners.items():
             updates = steps * (1 if network == "generator" else self.preset.critic_steps)
             losses |= {f"{network}_{k}": mean for k, mean in learner.take_means(updates).items()}
@@ -181,13 +181,7 @@ class Trainer:
         with torch.autograd.graph.saved_tensors_hooks(count, lambda nothing: nothing):
             copy.deepcopy(self.generator_learner.loss)(*self._draw(1), self.progress)
         size = int(PEAK_PER_KEPT_BYTE * self.batch_size * sum(kept))
-        try:
-            check_memory(size)
-        except InputError:
-            raise InputError(
-                f"a step of {self.preset.name} on these data takes about {size / 1e9:,.1f} GB, "
-                "which is more than is free: train on a smaller lattice, or with smaller batches"
-            ) from None
+        check_memory(size, "train on a smaller lattice, or with smaller batches")
 
     def _draw(self, n: int) -> tuple[Tensor, Conditions]:
         angles, conditions = self.batches.draw(n)
