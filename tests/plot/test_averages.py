@@ -47,8 +47,8 @@ def test_the_difference_has_two_standard_errors_and_its_regions(ax):
 def test_a_long_band_is_thinned_but_keeps_its_ends(ax):
     x = np.sqrt(np.arange(100_000.0))
     shown = plot.band(Band(x, x, 0 * x, 0 * x), "correlation", ax=ax).lines[0].get_xdata()
-    assert len(shown) <= 512
-    assert shown[[0, 1, -1]].tolist() == [0, 1, x[-1]]
+    assert len(shown) <= 256
+    assert shown[[0, -1]].tolist() == [0, x[-1]]
 
 
 def test_a_histogram_outlines_its_bins_and_a_name_is_no_formula(ax):

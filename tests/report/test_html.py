@@ -8,6 +8,7 @@ import pytest
 
 import xytopo as xt
 from tests.report.pages import QUICK, Page, noise, report
+from xytopo.report.frame import turned
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -104,6 +105,13 @@ def test_a_failed_check_stands_under_the_verdict(tmp_path):
     real = noise(0.3, 0)
     page = report(xt.compare(real, real[::-1], **QUICK), tmp_path, conditions=[])
     assert "warning 40 of the 40 generated samples are real" in page.text.split("At a glance")[0]
+
+
+def test_the_two_samples_under_the_verdict_ignore_a_global_rotation():
+    for symmetry in ("polar", "nematic"):
+        frame = noise(0.2, 0, n=1, symmetry=symmetry)
+        other = replace(frame, values=frame.values + 1)
+        np.testing.assert_allclose(turned(frame).values, turned(other).values)
 
 
 def test_the_notebook_view_is_short_and_leaves_the_notebook_alone(different):

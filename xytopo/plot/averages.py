@@ -17,8 +17,8 @@ from xytopo.plot.captions import DISTANCE, PAIR_DISTANCE, TEMPERATURE, THRESHOLD
 Shade = Literal["spread", "error"]
 Condition = ConditionComparison | ConditionAnalysis
 
-#: A large lattice has a million distances, far more than a line can show.
-_MOST_POINTS = 512
+#: A large lattice has thousands of distances, far more than a line can show.
+_MOST_POINTS = 256
 #: More conditions than this are drawn as a band, not as points with error bars.
 _MOST_MARKERS = 30
 

@@ -15,8 +15,6 @@ _NAMES = ("H0, clusters", "H1, loops", "H2, voids")
 _INFINITY = 1.08
 #: Points that agree to this share of the axis look like one, and are drawn as one.
 _RESOLUTION = 1 / 400
-#: More points than this are stored as pixels in a vector file.
-_MOST_SHAPES = 2000
 
 
 def diagram(
@@ -39,7 +37,7 @@ def diagram(
     ax.text(largest, top, "∞", ha="center", va="center", bbox={"color": "white", "pad": 1})
     for dim in np.atleast_1d(dims).tolist():
         points = np.minimum(diagram[dim], top)
-        if many := len(points) > _MOST_SHAPES:
+        if many := len(points) > style.MOST_SHAPES:
             spots = np.rint(points / (top * _RESOLUTION)) @ [1, 2 / _RESOLUTION]
             points = points[np.unique(spots, return_index=True)[1]]
         (dots,) = ax.plot(*points.T, "so^"[dim], color=style.DIMENSIONS[dim], label=_NAMES[dim])

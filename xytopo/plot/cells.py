@@ -111,8 +111,9 @@ def loops(
 def _draw_cycle(ax: Axes, diagram: Diagram, bar: int, edges: np.ndarray, colour: str) -> None:
     x, y = _line(edges, diagram.ensemble.lattice)
     birth, death = diagram[1][bar]
-    label, width = f"[{birth:.2f}, {death:.2f}) rad", np.clip(site_points(ax) / 5, 0.8, 3)
-    ax.plot(x, y, color=colour, lw=width, solid_capstyle="round", label=label)
+    label, width = f"[{birth:.2f}, {death:.2f}) rad", np.clip(site_points(ax) / 5, 0.5, 3)
+    (line,) = ax.plot(x, y, color=colour, lw=width, solid_capstyle="round", label=label)
+    line.set_rasterized(len(edges) > style.MOST_SHAPES)
 
 
 def _line(edges: np.ndarray, lattice: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:

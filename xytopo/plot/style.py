@@ -70,6 +70,9 @@ DIFFERENCES = colormaps["PuOr_r"].with_extremes(bad=ABSENT)
 #: Poor agreement is dark.
 SCORES = DENSITIES.reversed().with_extremes(bad=ABSENT)
 
+#: More points or edges than this are stored as pixels in a vector file.
+MOST_SHAPES = 2000
+
 
 def axes(ax: Axes | None) -> Axes:
     """``ax``, or the Axes of a new pyplot figure."""

@@ -45,7 +45,7 @@ _SETTINGS: dict[Any, Any] = {
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 _OUTLINE = re.compile(r'<path d="[^"]*"')
 _SPARE_DIGITS = re.compile(r"(?<=\.\d)\d+ ?\n?")
-_INDENTS = re.compile(r">\n *<")
+_FILLER = re.compile(r'(?<=>)\n *(?=<)|(?<=<g) id="[^"]*"')
 #: matplotlib's settings are global, and its text caches are not safe for threads.
 _LOCK = threading.RLock()
 
@@ -89,7 +89,7 @@ def picture(ax: Axes) -> Picture:
     FigureCanvasSVG(figure).print_svg(stream, metadata=_NO_METADATA)
     svg = stream.getvalue()
     svg = _OUTLINE.sub(lambda path: _SPARE_DIGITS.sub(" ", path[0]), svg[svg.index("<svg") :])
-    svg = _INDENTS.sub("><", svg)
+    svg = _FILLER.sub("", svg)
     address = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
     width, height = figure.get_size_inches() * 72
     return Picture(address, round(width), round(height))

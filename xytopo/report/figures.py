@@ -61,7 +61,7 @@ class Figures:
         arrows = 32 if max(frame.lattice) <= 32 else 16
         defects = is_marked(frame, small=True)
         ax = plot.spins(
-            frame, arrows=arrows, pixels=128, defects=defects, wheel=False, ax=self._lattice
+            frame, arrows=arrows, pixels=96, defects=defects, wheel=False, ax=self._lattice
         )
         return take(ax)
 

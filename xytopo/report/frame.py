@@ -1,10 +1,11 @@
 """What the report tells of single configurations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from xytopo.physics.defects import winding_numbers
+from xytopo.physics.measures import sample_measures
 from xytopo.plot.bars import longest_bars
 from xytopo.plot.field import MOST_DEFECTS
 from xytopo.report.wording import counted, number
@@ -45,6 +46,15 @@ class Frame:
             if len(edges):
                 quantiles = np.quantile(edges, [0.3, 0.6, 0.9], method="lower")
                 self.thresholds = np.unique(quantiles).tolist()
+
+
+def turned(frame: Spins) -> Spins:
+    """Turned to a fixed mean direction, so that two samples do not differ by a rotation alone."""
+    measures = sample_measures(frame)
+    if not frame.planar or measures["magnetization"][0] < 1e-6:
+        return frame
+    turn = (np.pi - measures["global_angle"][0]) * frame.max_distance / np.pi
+    return replace(frame, values=frame.values + turn)
 
 
 def is_marked(frame: Spins, small: bool) -> bool:

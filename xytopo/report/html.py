@@ -16,7 +16,7 @@ from xytopo.plot.captions import caption
 from xytopo.report import selection, wording
 from xytopo.report.drawing import report_style
 from xytopo.report.figures import Figures
-from xytopo.report.frame import Frame, charges_in_words
+from xytopo.report.frame import Frame, charges_in_words, turned
 from xytopo.version import __version__
 
 
@@ -65,6 +65,7 @@ def _environment() -> Environment:
         "caption": caption,
         "charges": charges_in_words,
         "sides": sides,
+        "turned": turned,
     }
     environment.globals |= {
         "choose": selection,

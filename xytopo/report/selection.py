@@ -16,6 +16,8 @@ _MOST_CONDITIONS, _MOST_SERIES = 6, 10
 #: The most conditions in a table. The JSON results hold all.
 _MOST_LISTED = 200
 _HEADLINES = 3
+#: In standard deviations. One huge difference must not flatten the bars of all others.
+_LONGEST_BAR = 5.0
 #: Shown first where fewer measures differ than there are headlines.
 _AT_A_GLANCE = ("energy", "correlation", "betti1")
 
@@ -98,7 +100,7 @@ def scored(result: Comparison) -> list[str]:
 def largest_effect(result: Comparison) -> float:
     """The full length of the bars in the table of measures, in standard deviations."""
     sizes = np.abs([(each.effect, each.detectable) for each in result.measures])
-    return float(sizes.max(initial=0.1, where=np.isfinite(sizes)))
+    return min(float(sizes.max(initial=0.1, where=np.isfinite(sizes))), _LONGEST_BAR)
 
 
 def series(conditions: Sequence[Condition]) -> list[Series]:

@@ -9,17 +9,17 @@ MISSING = "–"
 #: What a measure is, where its name does not say.
 MEANINGS = {
     "correlation": "How well two spins at a distance are aligned.",
-    "image": "When loops of similar spins are born, and how long they live.",
+    "image": "When loops are born, and how long they live.",
     "area": "Plaquettes whose spins differ by at most Θ.",
-    "perimeter": "The rim of the plaquettes whose spins differ by at most Θ.",
-    "euler_plaquettes": "Patches of plaquettes within Θ, minus their holes (Eq. 14).",
+    "perimeter": "The rim of the plaquettes within Θ.",
+    "euler_plaquettes": "Patches minus holes within Θ (Eq. 14).",
     "euler_complex": "Sites − edges + plaquettes within Θ (Eq. 13).",
-    "euler_graph": "Sites − edges + plaquettes of a mean cluster within Θ (Eq. 17).",
-    "diameter": "The longest shortest path over edges within Θ (Eq. 15).",
-    "radius": "A cluster's reach from its centre, over edges within Θ (Eq. 16).",
-    "edge_clusters": "Connected groups of edges whose spins differ by at most Θ.",
+    "euler_graph": "Sites − edges + plaquettes of a cluster (Eq. 17).",
+    "diameter": "The longest shortest path within Θ (Eq. 15).",
+    "radius": "A cluster's reach from its centre (Eq. 16).",
+    "edge_clusters": "Connected groups of edges within Θ.",
     "plaquette_clusters": "Connected groups of plaquettes within Θ.",
-    "betti0": "Groups of sites, single ones too, joined by edges within Θ.",
+    "betti0": "Groups of sites joined by edges within Θ.",
     "betti1": "Loops of edges within Θ that are not yet filled.",
 }
 
@@ -50,7 +50,7 @@ def with_error(value: float, error: float) -> str:
 
 def percent_of(size: float, whole: float) -> str:
     """The length of a bar, for a style sheet."""
-    return f"{abs(size) / whole if math.isfinite(size) else 0:.0%}"
+    return f"{min(abs(size) / whole, 1) if math.isfinite(size) else 0:.0%}"
 
 
 def counted(n: int, noun: str) -> str:
