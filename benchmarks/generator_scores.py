@@ -10,7 +10,6 @@ import multiprocessing
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
 import click
 import numpy as np
@@ -56,7 +55,10 @@ class Condition:
     group: str
     defects: np.ndarray
     temperature: float
-    heat_samples: int = 10_000
+
+    @property
+    def heat_samples(self) -> int:
+        return 10_000 if len(self.defects) < 32 else 2000
 
 
 def pairs(size: int, offsets: Sequence[tuple[int, int]]) -> list[np.ndarray]:
@@ -68,19 +70,18 @@ def all_conditions() -> list[Condition]:
     groups = {
         TRAINED: (pairs(16, OFFSETS), [tenths / 10 for tenths in range(1, 10)]),
         "T = 0.45": (pairs(16, OFFSETS), [0.45]),
-        "4 defects": ([xg.random_pairs(16, 2, seed=seed) for seed in range(4)], COLD_AND_HOT),
-        "8 defects": ([xg.random_pairs(16, 4, seed=seed) for seed in range(4)], COLD_AND_HOT),
-        "L = 17": (pairs(17, [(0, 0), (0, 5)]), COLD_AND_HOT),
+        "4 defects": ([xg.random_pairs(16, 2, seed=seed) for seed in range(3)], COLD_AND_HOT),
+        "8 defects": ([xg.random_pairs(16, 4, seed=seed) for seed in range(3)], COLD_AND_HOT),
+        "L = 17": (pairs(17, [(0, 5)]), COLD_AND_HOT),
         "L = 32": (pairs(32, [(0, 0), (0, 5)]), COLD_AND_HOT),
+        "L = 64": (pairs(64, [(0, 5)]), COLD_AND_HOT),
     }
-    conditions = [
+    return [
         Condition(group, pattern, temperature)
         for group, (patterns, temperatures) in groups.items()
         for pattern in patterns
         for temperature in temperatures
     ]
-    largest = xg.vortex_pair(64, (0, 5))
-    return conditions + [Condition("L = 64", largest, t, heat_samples=2000) for t in COLD_AND_HOT]
 
 
 def simulate(condition: Condition, seed: int) -> xt.Spins:
@@ -103,36 +104,36 @@ def sources(
         yield "Exact samples", simulate(condition, 2000 + seed)
 
 
-def measure(spins: xt.Spins) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
-    """The values that Eq. 25 scores, and the thermodynamics of all samples."""
+def measure(spins: xt.Spins) -> tuple[xt.Curves, pd.DataFrame]:
+    """The curves by the paper's protocol, and the thermodynamics of all samples."""
     parts = (spins[start : start + SAMPLES] for start in range(0, len(spins), SAMPLES))
-    everything = pd.concat(pd.DataFrame(sample_measures(part)) for part in parts)
-    scored = {name: everything[name].to_numpy()[:SAMPLES] for name in SCALARS}
-    describe = partial(xt.descriptors, names=list(CURVES), workers=1)
-    ours, papers = describe(spins[:SAMPLES]), describe(spins[:PAPER_SAMPLES], plaquette="edges")
-    for name in CURVES:
-        scored |= {name: ours[name], f"paper's {name}": papers[name]}
-    return scored, everything
+    curves = xt.descriptors(spins[:PAPER_SAMPLES], names=list(CURVES), plaquette="edges", workers=1)
+    return curves, pd.concat(pd.DataFrame(sample_measures(part)) for part in parts)
 
 
 def score(models: Sequence[str], seed: int, condition: Condition) -> list[dict]:
     """A record for each source of samples, against one simulation of this condition."""
     torch.set_num_threads(1)
     real = simulate(condition, 3000 + seed)
-    truth, all_real = measure(real)
+    real_curves, all_real = measure(real)
     records = []
     for name, fake in sources(models, condition, seed):
-        values, all_fake = measure(fake)
-        verdict = xt.compare(real[:SAMPLES], fake[:SAMPLES], workers=1).verdict
+        fake_curves, all_fake = measure(fake)
+        result = xt.compare(real[:SAMPLES], fake[:SAMPLES], workers=1)
+        differences = result.conditions[0].differences
         records.append(
             {
                 "conditions": condition.group,
                 "samples": name,
-                **{key: xt.wasserstein_agreement(truth[key], values[key]) for key in truth},
+                **{key: differences[key].score for key in [*SCALARS, *CURVES]},
+                **{
+                    f"paper's {key}": xt.wasserstein_agreement(real_curves[key], fake_curves[key])
+                    for key in CURVES
+                },
                 "heat": abs(all_fake["energy"].var() / all_real["energy"].var() - 1),
                 "defect_error": all_fake["defect_error"].mean(),
                 "repaired": fake.provenance.get("repaired", 0) / len(fake),
-                "rejected": verdict == "different",
+                "rejected": result.verdict == "different",
             }
         )
     return records

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -6,6 +8,7 @@ import xytopo as xt
 import xytopo_gan as xg
 from xytopo_gan.networks.base import Conditions
 from xytopo_gan.networks.spinwave import bonds as calculus
+from xytopo_gan.networks.spinwave.density import Density
 from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator, scattered_like
 
 
@@ -13,9 +16,8 @@ def scrambled(spread):
     """A small generator in which no layer is the identity."""
     torch.manual_seed(0)
     network = SpinWaveGenerator((8, 8), (0.1, 0.9), channels=8, width=8, couplings=2)
-    network.requires_grad_(False)
     for weights in network.parameters():
-        weights.add_(spread * torch.randn_like(weights))
+        weights.data.add_(spread * torch.randn_like(weights))
     return network
 
 
@@ -30,38 +32,72 @@ def sector_of(bonds):
     return {tuple(row) for row in turns.round().int().tolist()}
 
 
+def flow(network, noise, offset, temperature, density=None):
+    """The bonds for one sample of noise, in float64."""
+    conditions = asking(xg.vortex_pair((6, 8), offset), temperature, 1)
+    warmth = conditions.temperature.double()
+    background = network.relaxation(calculus.vortex_bonds(conditions.defects).double(), warmth)
+    return network.flow(2 * calculus.smooth(noise, 0.5), background, warmth, density)
+
+
 def test_the_density_is_that_of_the_full_jacobian():
     network = scrambled(0.12).double()
     errors, volumes = [], []
     for offset, temperature in [((0, 1), 0.1), ((1, 2), 0.4), ((2, 2), 0.9)]:
-        conditions = asking(xg.vortex_pair((6, 8), offset), temperature, 1)
-        warmth = conditions.temperature.double()
-        background = network.relaxation(calculus.vortex_bonds(conditions.defects).double(), warmth)
         noise = 0.7 * torch.randn(1, 6, 8, dtype=torch.float64)
-
-        def flow(noise, background=background, warmth=warmth):
-            return network.flow(noise, background, warmth)
-
-        jacobian = torch.func.jacrev(lambda noise: flow(noise)[0])(noise).reshape(96, 48)
+        to_bonds = partial(flow, network, offset=offset, temperature=temperature)
+        jacobian = torch.autograd.functional.jacobian(to_bonds, noise).reshape(96, 48)
         # The mean of the noise does nothing, and the constant left out is the factor √T.
-        volumes.append(torch.linalg.svdvals(jacobian)[:-1].log().sum() - 23.5 * warmth.log()[0])
+        volumes.append(torch.linalg.svdvals(jacobian)[:-1].log().sum() - 23.5 * np.log(temperature))
         log_density = -(noise - noise.mean()).square().sum() / 2 - volumes[-1]
-        errors.append(flow(noise)[1][0] - log_density)
+        density = Density(2 * calculus.smooth(noise, 0.5))
+        to_bonds(noise, density=density)
+        errors.append(density.log.item() - log_density)
     assert np.ptp(volumes) > 1
     assert np.abs(errors).max() < 0.01
 
 
+def test_the_densitys_slope_is_its_derivative(monkeypatch):
+    network = scrambled(0.12).double()
+    monkeypatch.setattr(network.placement, "forward", lambda noise, *_: (noise, 0 * noise))
+    waves, nudge = torch.randn(2, 1, 6, 8, dtype=torch.float64)
+    laplacian = calculus.divergence(calculus.gradient(nudge))
+    nudge += calculus.chessboard(nudge) * laplacian / 4  # so that black offsets stay as they are
+
+    densities, angles = [], []
+    for shifted in (waves, waves + 1e-6 * nudge):
+        densities.append(Density(shifted))
+        bonds = flow(network, calculus.smooth(shifted / 2, -0.5), (1, 2), 4.0, densities[-1])
+        angles.append(calculus.integrate(bonds).flatten())
+    rise = (densities[1].log - densities[0].log).item()
+    assert abs(rise) > 1e-6
+    assert (densities[0].slope[:, 0] @ (angles[1] - angles[0])).item() == pytest.approx(rise, 1e-3)
+
+
+def test_training_lowers_the_free_energy():
+    torch.manual_seed(0)
+    network = SpinWaveGenerator((8, 8), (0.1, 0.9), channels=8, rounds=1, width=8, couplings=2)
+    conditions = asking(xg.vortex_pair(8, (0, 2)), 0.5, 64)
+    optimiser, history = torch.optim.Adam(network.parameters(), 1e-2), []
+    for _ in range(20):
+        history.append(network.draw(conditions)[1].mean())
+        history[-1].backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    assert max(history[-3:]) < history[0] - 1
+
+
 def test_an_untrained_generator_draws_cold_spin_waves():
     torch.manual_seed(0)
-    network = SpinWaveGenerator((8, 8), (0.1, 0.9)).requires_grad_(False)
+    network = SpinWaveGenerator((8, 8), (0.1, 0.9), channels=8, width=8)
     bonds, free_energy = network.draw(asking(np.zeros((8, 8)), 0.01, 200))
-    assert bonds.square().sum((1, 2, 3)).mean() / 0.01 == pytest.approx(63, rel=0.04)
+    assert bonds.square().sum((1, 2, 3)).mean().item() / 0.01 == pytest.approx(63, rel=0.04)
     assert free_energy.std() < 0.05
 
 
 @pytest.mark.parametrize("shape", [(8, 8), (7, 7), (6, 9), (3, 4)])
 def test_even_random_weights_give_exactly_the_defects(shape):
-    network = scrambled(0.5)
+    network = scrambled(0.5).requires_grad_(False)
     for seed in range(3):
         pattern = xg.random_pairs(shape, shape[0] * shape[1] // 12, seed=seed)
         angles = network.sample(asking(pattern, 0.9, 20))
@@ -116,5 +152,7 @@ def test_the_critic_sees_no_global_rotation():
     network = scrambled(0.1)
     conditions = asking(xg.vortex_pair(8, (0, 2)), 0.5, 4)
     angles, (critic,) = network.sample(conditions), network.make_critics()
-    views = [critic.view(network.to_fields(angles + turn, conditions), conditions) for turn in (0, 2)]
+    views = [
+        critic.view(network.to_fields(angles + turn, conditions), conditions) for turn in (0, 2)
+    ]
     assert torch.allclose(*views, atol=1e-4)

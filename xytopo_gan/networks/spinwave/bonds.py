@@ -17,6 +17,12 @@ from xytopo.errors import InputError
 WALL = math.pi - 1e-4
 
 
+def chessboard(field: Tensor) -> Tensor:
+    """(H, W) colours of the sites of a (..., H, W) field: 0 for white and 1 for black."""
+    y, x = (torch.arange(side, device=field.device) for side in field.shape[-2:])
+    return ((y[:, None] + x) % 2).to(field.dtype)
+
+
 def gradient(field: Tensor) -> Tensor:
     """The differences of an (n, H, W) field along its bonds."""
     return torch.stack([field.roll(-1, 1), field.roll(-1, 2)], dim=1) - field[:, None]

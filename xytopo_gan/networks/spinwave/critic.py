@@ -14,7 +14,7 @@ from xytopo_gan.networks.spinwave.context import thermometer_planes
 class BondCritic(Critic):
     """Sums a local score over the lattice. It cannot see a global rotation."""
 
-    def __init__(self, channels: int = 32) -> None:
+    def __init__(self, channels: int = 16) -> None:
         super().__init__()
         self.score = nn.Sequential(
             TorusConv(6, channels, 3),

@@ -1,8 +1,8 @@
 """The spin-wave generator: Gaussian waves around the defects' field, bent by invertible layers.
 
-The sites are coloured like a chessboard. Coupling layers shape the white ones. Every bond has one
-black end, so the last layer keeps the charges by putting each black spin where its four neighbours
-allow. The map from noise to spins is invertible, so the density of each sample is known.
+The sites are coloured like a chessboard. Springs and coupling layers shape the white ones. Every
+bond has one black end, so the last layer keeps the charges by putting each black spin where its
+four neighbours allow. The map from noise to spins is invertible, so each sample's density is known.
 """
 
 import itertools
@@ -28,7 +28,9 @@ from xytopo_gan.networks.spinwave.bonds import (
 )
 from xytopo_gan.networks.spinwave.context import Background, Relaxation
 from xytopo_gan.networks.spinwave.critic import BondCritic
-from xytopo_gan.networks.spinwave.layers import Coupling, Placement, soften
+from xytopo_gan.networks.spinwave.density import Density
+from xytopo_gan.networks.spinwave.layers import Coupling, Placement
+from xytopo_gan.networks.spinwave.springs import follow_springs
 
 #: Steps (dy, dx) from a black site to its neighbours, in the order of `outward`.
 NEAREST = [(1, 0), (0, 1), (-1, 0), (0, -1)]
@@ -47,6 +49,8 @@ class SpinWaveGenerator(Generator):
     ----------
     channels, rounds : int
         The width and depth of the network that reads the defects.
+    stages : int
+        How many times the waves follow springs.
     width, couplings : int
         The width and number of the coupling layers.
     """
@@ -58,9 +62,10 @@ class SpinWaveGenerator(Generator):
         self,
         shape: Sequence[int],
         temperatures: Sequence[float],
-        channels: int = 48,
+        channels: int = 24,
         rounds: int = 2,
-        width: int = 48,
+        stages: int = 2,
+        width: int = 32,
         couplings: int = 6,
     ) -> None:
         super().__init__(
@@ -68,10 +73,11 @@ class SpinWaveGenerator(Generator):
             temperatures,
             channels=channels,
             rounds=rounds,
+            stages=stages,
             width=width,
             couplings=couplings,
         )
-        self.relaxation = Relaxation(channels, rounds)
+        self.relaxation = Relaxation(channels, rounds, stages)
         self.couplings = nn.ModuleList(
             Coupling(len(DIAGONAL), channels, width) for _ in range(couplings)
         )
@@ -92,18 +98,28 @@ class SpinWaveGenerator(Generator):
             )
 
     def forward(self, conditions: Conditions) -> Tensor:
-        return self.draw(conditions)[0]
+        background = self.relaxation(vortex_bonds(conditions.defects), conditions.temperature)
+        return self.flow(free_waves(conditions.defects), background, conditions.temperature)
 
     def training_pass(
         self, real: Tensor, conditions: Conditions, progress: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        # The free energy needs no data, so it also teaches patterns that the data lack.
-        n = len(conditions)
-        defects = torch.cat([conditions.defects, scattered_like(conditions.defects)])
-        bonds, free_energy = self.draw(Conditions(defects, conditions.temperature.repeat(2)))
-        return bonds[:n], {
-            "free_energy": free_energy[:n].mean(),
-            "scattered_free_energy": SCATTERED_WEIGHT * free_energy[n:].mean(),
+        # The free energy needs no data, so it also teaches patterns that the data lack, and dwells
+        # on the hardest that they have: defects at the lowest temperature.
+        defects, temperature = conditions.defects, conditions.temperature
+        charged = torch.where(defects.any(1, True).any(2, True), defects, defects.roll(1, 0))
+        coldest = torch.full_like(temperature, self.temperatures[0])
+        bonds, free_energy = self.draw(
+            Conditions(
+                torch.cat([defects, charged, scattered_like(defects)]),
+                torch.cat([temperature, coldest, temperature]),
+            )
+        )
+        as_given, cold, scattered = free_energy.view(3, -1).mean(1)
+        return bonds[: len(conditions)], {
+            "free_energy": as_given,
+            "cold_free_energy": cold,
+            "scattered_free_energy": SCATTERED_WEIGHT * scattered,
         }
 
     def draw(self, conditions: Conditions) -> tuple[Tensor, Tensor]:
@@ -111,33 +127,36 @@ class SpinWaveGenerator(Generator):
 
         Up to a constant, the mean of that *free energy* is the Kullback-Leibler divergence from the
         Boltzmann distribution. A perfect generator has the same in all samples of a condition.
+        Its gradient is the path gradient of `Density`.
         """
-        temperature = conditions.temperature
+        temperature, waves = conditions.temperature, free_waves(conditions.defects)
         background = self.relaxation(vortex_bonds(conditions.defects), temperature)
-        bonds, log_density = self.flow(
-            torch.randn_like(conditions.defects), background, temperature
-        )
-        return bonds, (1 - bonds.cos()).sum((1, 2, 3)) / temperature + log_density
+        density = Density(waves)
+        bonds = self.flow(waves, background, temperature, density)
+        slope = (density.slope * (2 / temperature.sqrt())).T.view_as(waves)
+        change = (slope * integrate(bonds - bonds.detach())).sum((1, 2))  # 0, but for its gradient
+        return bonds, (1 - bonds.cos()).sum((1, 2, 3)) / temperature + density.log + change
 
     def flow(
-        self, noise: Tensor, background: Background, temperature: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Bonds from (n, H, W) white noise, and their log density up to a constant.
-
-        The density is exact if both sides are even. An odd side has a seam in the colouring.
-        """
-        n, height, width = noise.shape
-        grid = torch.arange(height * width, device=noise.device).view(height, width)
+        self,
+        waves: Tensor,
+        background: Background,
+        temperature: Tensor,
+        density: Density | None = None,
+    ) -> Tensor:
+        """Bonds from (n, H, W) `free_waves`. A ``density`` is kept up to date on the way."""
+        n, height, width = waves.shape
+        grid = torch.arange(height * width, device=waves.device).view(height, width)
         whites = [grid[::2, ::2].flatten(), grid[1::2, 1::2].flatten()]
         black = torch.cat([grid[::2, 1::2].flatten(), grid[1::2, ::2].flatten()])
-        beside = _step(black, self.nearest, height, width)
-
-        waves = 2 * smooth(noise, 0.5)
         # In a Gaussian wave, a black spin's offset from its neighbours is noise of its own.
-        black_noise = _pick(divergence(gradient(waves)).flatten(1).T, black) / -4
-        waves, log_jacobian = soften(waves, background.softness)
-        waves = waves.flatten(1).T.contiguous() * background.log_amplitude.exp()
-        log_jacobian = log_jacobian + (grid.numel() - len(black) - 1) * background.log_amplitude
+        offsets = _pick(divergence(gradient(waves)).flatten(1).T, black) / -4
+
+        for springs in background.springs.unbind(1):
+            waves, _ = follow_springs(waves, springs)
+            if density:
+                density.follow_springs(waves, springs)
+        waves = waves.flatten(1).T.contiguous()
 
         sublattices = [
             (
@@ -148,24 +167,29 @@ class SpinWaveGenerator(Generator):
             for sites in whites
         ]
         for coupling, (sites, around, context) in zip(self.couplings, itertools.cycle(sublattices)):
-            moved, log_slopes = coupling(_pick(waves, sites), _pick(waves, around), context)
+            spins = _pick(waves, sites)
+            moved, log_slopes = coupling(spins, _pick(waves, around), context)
+            if density:
+                density.warp(waves, sites, spins, moved, log_slopes)
             waves = waves.index_copy(0, sites, moved)
-            log_jacobian = log_jacobian + log_slopes.sum(0)
 
-        waves = waves * (temperature.sqrt() / 2)
+        unit = temperature.sqrt() / 2
         bends = outward(background.bonds).flatten(2).permute(1, 2, 0).index_select(1, black)
-        placed, log_slopes = self.placement(black_noise, _pick(waves, beside) + bends, temperature)
-        waves = waves.index_copy(0, black, placed).T.reshape(n, height, width)
-
-        log_noise = -grid.numel() * noise.var((1, 2), correction=0) / 2  # the mean is not used
-        return background.bonds + gradient(waves), log_noise - log_jacobian - log_slopes.sum(0)
+        beside = unit * _pick(waves, _step(black, self.nearest, height, width)) + bends
+        placed, log_slopes = self.placement(offsets, beside, temperature)
+        if density:
+            # At the wall ∇ ln q has no bound, so this layer keeps its plain gradient.
+            density.log = density.log - log_slopes.sum(0)
+        angles = (unit * waves).index_copy(0, black, placed)
+        return background.bonds + gradient(angles.T.reshape(n, height, width))
 
     def to_fields(self, angles: Tensor, conditions: Conditions) -> Tensor:
         return wrap(gradient(angles))
 
     def to_angles(self, fields: Tensor, conditions: Conditions) -> Tensor:
         """Angles with exactly the defects asked for, and a uniform global angle."""
-        bonds = fields.to(torch.float64, copy=True)
+        bonds = fields.double()
+        bonds = bonds + wrap(gradient(integrate(bonds)) - bonds)  # undo float32's rounding
         crossed = bonds.abs().amax((1, 2, 3)) > WALL
         if crossed.any():
             bonds[crossed] = pull_inside(bonds[crossed])
@@ -183,10 +207,13 @@ class SpinWaveGenerator(Generator):
             rows, which = rows.unique(dim=0, return_inverse=True)
             distinct = rows[:, :-1].unflatten(1, bonds.shape[1:])
             background = self.relaxation(distinct, rows[:, -1])[which]
-        fields, _ = self.flow(
-            torch.randn_like(conditions.defects), background, conditions.temperature
-        )
+        fields = self.flow(free_waves(conditions.defects), background, conditions.temperature)
         return self.to_angles(fields, conditions)
+
+
+def free_waves(like: Tensor) -> Tensor:
+    """(n, H, W) Gaussian spin waves, in units of √T / 2."""
+    return 2 * smooth(torch.randn_like(like), 0.5)
 
 
 def scattered_like(defects: Tensor) -> Tensor:

@@ -12,15 +12,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, silu, softplus
 
-from xytopo_gan.networks.spinwave.bonds import WALL, divergence, gradient, smooth
+from xytopo_gan.networks.spinwave.bonds import WALL
 
 Layer = TypeVar("Layer", bound=nn.Module)
 
 #: A warp has this many slopes, with a knot between each two.
 SLOPES = 5
 KNOT_SPACING = 1.2
-#: Of the exponential in `soften`.
-SERIES_TERMS = 4
 #: An interval narrower than this, in radians, is widened, at a steep cost in the Jacobian.
 NARROW = 0.02
 
@@ -69,28 +67,6 @@ def confine(values: Tensor, width: Tensor, softness: Tensor) -> tuple[Tensor, Te
     beyond = above - span
     log_slope = logsigmoid(above) + logsigmoid(-beyond) + torch.log(-torch.expm1(-span))
     return softness * (softplus(above) - softplus(beyond)), log_slope
-
-
-def soften(waves: Tensor, softness: Tensor) -> tuple[Tensor, Tensor]:
-    """Let single bonds fluctuate more or less, and the whole lattice follow elastically.
-
-    A core that leans on the wall cannot move, which damps even the longest waves. No local layer
-    can do that. This one applies exp(A) to the white sites of (n, H, W) waves, where A pushes on
-    each bond by its ``softness`` times its own stretch. Black sites count as the mean of their
-    neighbours. The (n,) log Jacobian is the trace of A.
-    """
-    height, width = waves.shape[1:]
-    y, x = (torch.arange(side, device=waves.device) for side in (height, width))
-    black = (y[:, None] + x) % 2
-    term = waves
-    for order in range(1, SERIES_TERMS + 1):
-        filled = term + black / 4 * divergence(gradient(term))
-        term = smooth(divergence(softness * gradient(filled)), 1) / -order
-        waves = waves + term
-    # A bond's variance in free waves, less the quarter that is its black end's own.
-    green = smooth(((y[:, None] == 0) & (x == 0)).to(waves.dtype), 1)
-    variances = 2 * (green[0, 0] - torch.stack([green[1, 0], green[0, 1]])) - 0.25
-    return waves, (softness.sum((2, 3)) * variances).sum(1)
 
 
 class Coupling(nn.Module):
