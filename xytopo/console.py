@@ -1,5 +1,8 @@
 """What the ``xytopo`` and ``xytopo-gan`` commands share. Imports no numerical library."""
 
+import atexit
+import gc
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -18,6 +21,15 @@ class BadInput(click.ClickException):
 
 class Commands(click.Group):
     """A group of commands in which bad input is a message, not a traceback."""
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """Run as the whole process."""
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+        # Imports make many objects that live to the end. Searching them for cycles, on the way
+        # and at exit, would take a tenth of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*arguments, **keywords)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

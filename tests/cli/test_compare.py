@@ -88,3 +88,10 @@ def test_help_imports_no_numerical_library(package, pytestconfig):
     assert "Commands:" in done.stdout
     assert "click" in imported
     assert not imported & {"numpy", "numba", "scipy", "pandas", "matplotlib", "torch"}
+
+
+def test_the_summary_survives_a_terminal_without_greek_letters(pytestconfig, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+    command = [sys.executable, "-m", "xytopo", "compare", "real.npz", "hotter.npz", "--no-report"]
+    assert b"different" in subprocess.run(command, capture_output=True, check=True).stdout
