@@ -11,30 +11,29 @@ import xytopo as xt
 from benchmarks.harness import Race
 from benchmarks.topology import ROUNDING_ERROR, doubled_grids
 from xytopo.geometry.curves import COUNT_NAMES, PATH_NAMES
+from xytopo.geometry.descriptors import DEFAULT_THRESHOLDS
 
 #: An (n, thresholds) array under the name of each curve.
 PeerCurves = dict[str, np.ndarray]
 
-
-def threshold_values(count: int) -> np.ndarray:
-    return np.linspace(0, np.pi, count) + ROUNDING_ERROR
+THRESHOLDS = np.linspace(0, np.pi, DEFAULT_THRESHOLDS) + ROUNDING_ERROR
 
 
-def sorted_edges(grid: np.ndarray, thresholds: int) -> tuple[list[list[int]], np.ndarray]:
+def sorted_edges(grid: np.ndarray) -> tuple[list[list[int]], np.ndarray]:
     """A torus's edges in the order in which they enter, and how many each threshold has."""
     sites = np.arange(grid.size // 4).reshape(len(grid) // 2, -1)
     pairs = np.stack([[sites, np.roll(sites, -1, axis)] for axis in (0, 1)], axis=1).reshape(2, -1)
     values = np.stack([grid[1::2, ::2], grid[::2, 1::2]]).ravel()
     order = np.argsort(values)
-    present = np.searchsorted(values[order], threshold_values(thresholds), side="right")
+    present = np.searchsorted(values[order], THRESHOLDS, side="right")
     return pairs.T[order].tolist(), present
 
 
-def igraph_curves(angles: np.ndarray, thresholds: int = 128, reuse: bool = False) -> PeerCurves:
+def igraph_curves(angles: np.ndarray, reuse: bool = False) -> PeerCurves:
     """Diameter and radius on a torus. ``reuse`` skips the thresholds that add no edge."""
-    curves = np.zeros((2, len(angles), thresholds))
+    curves = np.zeros((2, len(angles), len(THRESHOLDS)))
     for sample, grid in enumerate(doubled_grids(angles, periodic=True)):
-        edges, present = sorted_edges(grid, thresholds)
+        edges, present = sorted_edges(grid)
         graph = igraph.Graph(n=angles[sample].size)
         for level, count in enumerate(present):
             if count == 0 or (reuse and count == graph.ecount()):
@@ -49,11 +48,11 @@ def igraph_curves(angles: np.ndarray, thresholds: int = 128, reuse: bool = False
     return dict(zip(PATH_NAMES, curves, strict=True))
 
 
-def networkx_curves(angles: np.ndarray, thresholds: int = 128) -> PeerCurves:
+def networkx_curves(angles: np.ndarray) -> PeerCurves:
     """Diameter and radius on a torus."""
-    curves = np.zeros((2, len(angles), thresholds))
+    curves = np.zeros((2, len(angles), len(THRESHOLDS)))
     for sample, grid in enumerate(doubled_grids(angles, periodic=True)):
-        edges, present = sorted_edges(grid, thresholds)
+        edges, present = sorted_edges(grid)
         for level in np.flatnonzero(present):
             graph = nx.Graph(edges[: present[level]])
             # Searches in a copy are several times quicker than in a view.
@@ -63,10 +62,10 @@ def networkx_curves(angles: np.ndarray, thresholds: int = 128) -> PeerCurves:
     return dict(zip(PATH_NAMES, curves, strict=True))
 
 
-def skimage_curves(angles: np.ndarray, thresholds: int = 128) -> PeerCurves:
+def skimage_curves(angles: np.ndarray) -> PeerCurves:
     """The other nine curves, with open edges: scikit-image knows no torus."""
     rows = [
-        [skimage_measures(grid <= value) for value in threshold_values(thresholds)]
+        [skimage_measures(grid <= value) for value in THRESHOLDS]
         for grid in doubled_grids(angles, periodic=False)
     ]
     return {name: np.array([[at[name] for at in row] for row in rows]) for name in COUNT_NAMES}
@@ -94,14 +93,12 @@ def skimage_measures(cells: np.ndarray) -> dict[str, float]:
     }
 
 
-def all_curves(angles: np.ndarray, thresholds: int = 128) -> xt.Curves:
-    return xt.descriptors(
-        xt.as_spins(angles, units="radians", periodic=True), thresholds, workers=1
-    )
+def all_curves(angles: np.ndarray) -> xt.Curves:
+    return xt.descriptors(xt.as_spins(angles, periodic=True), workers=1)
 
 
 def nine_curves(angles: np.ndarray) -> xt.Curves:
-    spins = xt.as_spins(angles, units="radians", periodic=False)
+    spins = xt.as_spins(angles, periodic=False)
     return xt.descriptors(spins, names=COUNT_NAMES, workers=1)
 
 
@@ -113,11 +110,9 @@ def check(ours: xt.Curves, theirs: PeerCurves) -> None:
 def races() -> list[Race]:
     """xytopo computes all eleven curves where the graph libraries compute two."""
     skipping = partial(igraph_curves, reuse=True)
-    # With 128 thresholds, igraph would spend most of the benchmark's time on this one row.
-    coarse = partial(all_curves, thresholds=32), partial(igraph_curves, thresholds=32)
     return [
         Race("All curves", "igraph", 16, 256, 2, all_curves, igraph_curves, check, 100),
-        Race("All curves, 32 thresholds", "igraph", 64, 4, 1, *coarse, check, 30),
+        Race("All curves", "igraph", 64, 4, 1, all_curves, igraph_curves, check, 30),
         Race("All curves", "igraph, new edges only", 16, 256, 2, all_curves, skipping, check),
         Race("All curves", "networkx", 16, 256, 1, all_curves, networkx_curves, check),
         Race("All curves, one call", "igraph", 16, 1, 1, all_curves, igraph_curves, check, 1),

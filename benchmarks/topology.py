@@ -136,4 +136,5 @@ def races() -> list[Race]:
         ),
         on_torus("One call, torus", size=16, samples=1, peer_samples=1, target=1),
         on_patch("One call, open", size=16, samples=1, peer_samples=1, target=1),
+        Race("One call, image", "persim", 16, 1, 1, our_images, persim_images, check_images, 1),
     ]

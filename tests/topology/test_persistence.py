@@ -194,3 +194,16 @@ def test_chunks_workers_and_concurrent_callers_change_nothing(method):
 def test_bad_options_name_the_choices(options, message):
     with pytest.raises(xt.InputError, match=message):
         xt.persistence(naive.random_spins("hot", (4, 4)), **options)
+
+
+@pytest.mark.parametrize(("shape", "message"), [((8,), "shape"), ((0, 8, 8), "no samples")])
+def test_an_array_without_a_configuration_is_refused(shape, message):
+    with pytest.raises(xt.InputError, match=message):
+        xt.persistence(np.zeros(shape))
+
+
+@pytest.mark.parametrize("function", [xt.filtration, xt.persistence, xt.descriptors])
+def test_a_result_beyond_any_memory_is_refused(function):
+    spins = xt.Spins(np.broadcast_to(0.0, (10**9, 64, 64)))
+    with pytest.raises(xt.InputError, match="GB of memory"):
+        function(spins)

@@ -17,10 +17,9 @@ On a nearly full torus all sites are alike, and these bounds alone decide little
 
 import numpy as np
 
-from xytopo.geometry.graph import FAR, Cluster, Graph
+from xytopo.geometry.graph import FAR, FLOOD_SOURCES, Cluster, Graph
 from xytopo.jit import kernel, step
 
-_FLOOD_SOURCES = 64
 #: A flood passes over about this many sites in the time that a search visits one.
 _FLOOD_SPEED = 20
 #: Landmarks beat floods above this many undecided sites times the steps of a flood, and their
@@ -29,7 +28,7 @@ _CROWDED = 2**18
 _ALIKE = 8
 
 
-@kernel
+@kernel(_nrt=False)
 def advance(
     graph: Graph,
     ends: np.ndarray,
@@ -61,7 +60,7 @@ def advance(
     return level, n_open
 
 
-@kernel
+@kernel(_nrt=False)
 def needs_landmarks(graph: Graph, n_open: int) -> bool:
     """Whether the first searches in the one open cluster have left a crowd of sites, all alike."""
     if n_open != 1:
@@ -80,7 +79,7 @@ def _add_edges(graph: Graph, ends: np.ndarray, start: int, stop: int) -> int:
         graph.neighbours[u, side], graph.neighbours[v, side + 2] = v, u
         graph.doors[_framed(u, graph.width)] |= 1 << side
         graph.doors[_framed(v, graph.width)] |= 4 << side
-    n_open = used = 0
+    n_open, used = 0, np.int64(0)
     for edge in range(start, stop):
         source = ends[edge, 0]
         if graph.clusters[graph.sites[source].cluster].edges_seen == stop:
@@ -88,12 +87,8 @@ def _add_edges(graph: Graph, ends: np.ndarray, start: int, stop: int) -> int:
         size = search(graph, source, FAR)
         number, is_tree = _merge(graph, size, used)
         cluster = graph.clusters[number]
-        cluster.size, cluster.edges_seen, cluster.start, cluster.stop = (
-            size,
-            stop,
-            used,
-            used + size,
-        )
+        cluster.size, cluster.edges_seen = size, stop
+        cluster.start, cluster.stop = used, used + size
         cluster.diameter, cluster.radius, cluster.searches = 0, FAR, 0
         cluster.next_source = graph.queue[size - 1]
         _tighten(graph, cluster, graph.distance[cluster.next_source], size)
@@ -104,12 +99,12 @@ def _add_edges(graph: Graph, ends: np.ndarray, start: int, stop: int) -> int:
         else:
             graph.open_clusters[n_open] = number
             n_open += 1
-            used += int(size)
+            used += size
     return n_open
 
 
 @step
-def _merge(graph: Graph, size: np.int64, start: int) -> tuple[int, bool]:
+def _merge(graph: Graph, size: np.int64, start: np.int64) -> tuple[int, bool]:
     """Make one undecided cluster of the sites just found. Its number, and whether it is a tree."""
     sites, clusters = graph.sites, graph.clusters
     largest, edge_ends = sites[graph.queue[0]].cluster, 0
@@ -159,11 +154,11 @@ def _search_open_clusters(graph: Graph, n_open: int) -> int:
 def _flood_pays(cluster: Cluster, n_sites: int) -> bool:
     """Single searches choose their sources better, so they go on until they have cost a flood."""
     cost = n_sites * cluster.diameter // (cluster.size * _FLOOD_SPEED)
-    return cost < min(cluster.searches, cluster.stop - cluster.start, _FLOOD_SOURCES // 2)
+    return cost < min(cluster.searches, cluster.stop - cluster.start, FLOOD_SOURCES // 2)
 
 
-@kernel
-def search(graph: Graph, source: int, reach: int) -> np.int64:
+@kernel(_nrt=False)
+def search(graph: Graph, source: int, reach: np.int64) -> np.int64:
     """Breadth first, up to a distance, without branches to mispredict. How many sites it found."""
     queue, distance = graph.queue, graph.distance
     queue[0], distance[source] = source, 0
@@ -219,40 +214,40 @@ def _sift(graph: Graph, cluster: Cluster, far_end: int) -> None:
 @step
 def _flood_cluster(graph: Graph, cluster: Cluster) -> None:
     """Find the eccentricities of undecided sites from all over the cluster, and draw bounds."""
-    count = cluster.stop - cluster.start
-    sources = np.empty(min(count, _FLOOD_SOURCES), np.uint32)
-    for bit in range(len(sources)):
-        sources[bit] = graph.undecided[cluster.start + bit * count // len(sources)]
-    eccentricities = _flood(graph, sources)
-    for eccentricity in eccentricities:
+    undecided = cluster.stop - cluster.start
+    count = min(undecided, FLOOD_SOURCES)
+    for bit in range(count):
+        graph.sources[bit] = graph.undecided[cluster.start + bit * undecided // count]
+    _flood(graph, count)
+    for eccentricity in graph.eccentricities[:count]:
         cluster.diameter = max(cluster.diameter, eccentricity)
         cluster.radius = min(cluster.radius, eccentricity)
-    for bit in range(len(sources)):
-        eccentricity = eccentricities[bit]
+    for bit in range(count):
+        eccentricity = graph.eccentricities[bit]
         decides = max(cluster.diameter - eccentricity, eccentricity - cluster.radius)
-        _tighten(graph, cluster, eccentricity, search(graph, sources[bit], decides))
+        _tighten(graph, cluster, eccentricity, search(graph, graph.sources[bit], decides))
 
 
 @step
-def _flood(graph: Graph, sources: np.ndarray) -> np.ndarray:
-    """Search from all sources at once, one bit each. Their eccentricities; raises lower bounds."""
-    reached, spare = np.zeros(len(graph.doors), np.uint64), np.zeros(len(graph.doors), np.uint64)
-    last_change, eccentricities = np.zeros(len(reached), np.int32), np.zeros(len(sources), np.int32)
-    for bit in range(len(sources)):
-        reached[_framed(sources[bit], graph.width)] = 1 << bit
+def _flood(graph: Graph, count: int) -> None:
+    """Search from all sources at once, one bit each, for their eccentricities and lower bounds."""
+    reached, spare, last_change = graph.reached[0], graph.reached[1], graph.last_change
+    for place in range(len(reached)):
+        reached[place] = last_change[place] = 0
+    for bit in range(count):
+        reached[_framed(graph.sources[bit], graph.width)], graph.eccentricities[bit] = 1 << bit, 0
     stride, distance, growing = np.uint64(graph.width + 2), 0, np.uint64(1)
     while growing:
         distance += 1
         _wrap_into_frame(reached, graph.width + 2)
         growing = _spread(graph.doors, stride, reached, spare, last_change, np.int32(distance))
         reached, spare = spare, reached
-        for bit in range(len(sources)):
-            eccentricities[bit] += np.int64(growing) >> bit & 1
+        for bit in range(count):
+            graph.eccentricities[bit] += np.int64(growing) >> bit & 1
     for y in range(len(graph.sites) // graph.width):
         for x in range(graph.width):
             site = graph.sites[y * graph.width + x]
             site.lower = max(site.lower, last_change[(y + 1) * (graph.width + 2) + x + 1])
-    return eccentricities
 
 
 @step

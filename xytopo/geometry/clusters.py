@@ -14,7 +14,7 @@ def count_merges(links: Links) -> np.ndarray:
     return merges
 
 
-@kernel
+@kernel(_nrt=False)
 def _count_merges(
     ends: np.ndarray, present: np.ndarray, parent: np.ndarray, merges: np.ndarray
 ) -> None:
@@ -25,7 +25,7 @@ def _count_merges(
         for level in range(present.shape[1]):
             while link < present[sample, level]:
                 a, b = _root(parent, ends[sample, link, 0]), _root(parent, ends[sample, link, 1])
-                parent[max(a, b)] = min(a, b)
+                parent[a] = parent[b] = a if a < b else b
                 count += a != b
                 link += 1
             merges[sample, level] = count

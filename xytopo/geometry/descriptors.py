@@ -9,15 +9,17 @@ from numpy.typing import ArrayLike
 from xytopo.errors import InputError
 from xytopo.geometry.curves import NAMES, PATH_NAMES, Curves
 from xytopo.geometry.measures import Measures
-from xytopo.geometry.searches import Stop
-from xytopo.io.arrays import SpinsLike, as_spins
+from xytopo.io.arrays import SpinsLike
+from xytopo.io.limits import check_memory
 from xytopo.parallel import Workers, chunks, run
 from xytopo.progress import progress_bar
 from xytopo.spins import Spins
-from xytopo.topology.filtration import Filtration, PlaquetteRule, filter_chunk, split
+from xytopo.topology.filtration import Filtration, PlaquetteRule, as_source, filter_chunk, split
 
 DEFAULT_THRESHOLDS = 128
 MAX_THRESHOLDS = 2**20
+#: For each site of the sample that is being measured.
+_WORKING_BYTES = 120
 
 
 def descriptors(
@@ -64,20 +66,18 @@ def descriptors(
     >>> curves["edge_clusters"], curves["area"], curves["diameter"]
     (array([[2, 1]]), array([[ 8, 16]]), array([[3., 4.]]))
     """
-    source = spins if isinstance(spins, Filtration) else as_spins(spins)
+    source = as_source(spins)
     grid = threshold_grid(thresholds, source.max_distance)
     names = checked_names(names)
     n_sites = source.lattice[0] * source.lattice[1]
+    size = 8 * len(source) * len(grid) * len(names) + _WORKING_BYTES * n_sites
+    check_memory(size, "pass fewer thresholds, names or samples")
     # The work on shortest paths grows about as the square of the sites.
     work = n_sites * (1 + n_sites // 256) if set(names) & set(PATH_NAMES) else n_sites
     parts = chunks(len(source), max(work, len(grid)))
-    stop = Stop()
-    measure = partial(_measure, grid, names, plaquette, isolated_vertices, stop)
+    measure = partial(_measure, grid, names, plaquette, isolated_vertices)
     results = run(measure, split(source, parts), workers)
-    try:
-        return Curves(grid, next(results) if len(parts) == 1 else _joined(parts, results, progress))
-    finally:
-        stop.requested = True
+    return Curves(grid, next(results) if len(parts) == 1 else _joined(parts, results, progress))
 
 
 def threshold_grid(thresholds: int | ArrayLike | None, max_distance: float) -> np.ndarray:
@@ -118,12 +118,11 @@ def _measure(
     names: tuple[str, ...],
     plaquette: PlaquetteRule,
     isolated_vertices: bool,
-    stop: Stop,
     source: Spins | Filtration,
 ) -> dict[str, np.ndarray]:
     cells = filter_chunk(source, plaquette)
     rising, place = np.unique(thresholds.clip(0, cells.max_distance), return_inverse=True)
-    measures = Measures(cells, rising, isolated_vertices, stop)
+    measures = Measures(cells, rising, isolated_vertices)
     if np.array_equal(rising, thresholds):
         return {name: getattr(measures, name) for name in names}
     # Below 0 not even the vertices are present.

@@ -21,13 +21,13 @@ _CLUSTER = np.dtype([("first", "u4"), ("stop", "u4"), ("diameter", "i4"), ("radi
 def summed_extents(edges: Links) -> np.ndarray:
     """(2, n, thresholds): the diameters and the radii, each summed over the clusters."""
     n_sites = edges.shape[0] * edges.shape[1]
-    parent, size, offset, rows = np.empty((4, n_sites), np.uint32)
-    ends = np.empty_like(edges.ends)
-    _renumber(edges.ends, edges.present, parent, size, offset, ends)
+    parent, size, offset, nearer = np.empty((4, n_sites), np.uint32)
+    rows = np.empty((len(edges.ends), n_sites), np.uint32)
+    _renumber(edges.ends, edges.present, parent, size, offset, rows)
     table = _empty_table(n_sites)
     eccentricity, clusters = np.empty(n_sites, table.dtype), np.empty(n_sites, _CLUSTER)
     sums = np.empty((2, *edges.present.shape), np.int64)
-    _sweep(ends, edges.present, table, eccentricity, clusters, rows, sums)
+    _sweep(edges.ends, edges.present, rows, table, eccentricity, clusters, nearer, sums)
     return sums
 
 
@@ -40,7 +40,7 @@ def _empty_table(n_sites: int) -> np.ndarray:
     return memory[start : start + n_sites * row_bytes].view(dtype).reshape(n_sites, -1)
 
 
-@kernel
+@kernel(_nrt=False)
 def _renumber(
     ends: np.ndarray,
     present: np.ndarray,
@@ -49,7 +49,7 @@ def _renumber(
     offset: np.ndarray,
     rows: np.ndarray,
 ) -> None:
-    """Give the ends of each edge as rows, in rising order.
+    """Give each site its row.
 
     At each merge the smaller cluster is placed behind the larger. So a site's row is the sum of
     the offsets on its way to the root, and the roots follow each other.
@@ -58,10 +58,8 @@ def _renumber(
         for site in range(len(parent)):
             parent[site], size[site], offset[site] = site, 1, 0
         for edge in range(present[sample, -1]):
-            a, b = (
-                _climb(parent, offset, ends[sample, edge, 0])[0],
-                _climb(parent, offset, ends[sample, edge, 1])[0],
-            )
+            a, _ = _climb(parent, offset, ends[sample, edge, 0])
+            b, _ = _climb(parent, offset, ends[sample, edge, 1])
             if a != b:
                 a, b = (b, a) if size[a] < size[b] else (a, b)
                 parent[b], offset[b] = a, size[a]
@@ -71,12 +69,8 @@ def _renumber(
             if parent[site] == site:
                 offset[site] = used
                 used += size[site]
-        for edge in range(present[sample, -1]):
-            u, v = (
-                _climb(parent, offset, ends[sample, edge, 0])[1],
-                _climb(parent, offset, ends[sample, edge, 1])[1],
-            )
-            rows[sample, edge, 0], rows[sample, edge, 1] = min(u, v), max(u, v)
+        for site in range(len(parent)):
+            _, rows[sample, site] = _climb(parent, offset, np.uint32(site))
 
 
 @step
@@ -89,14 +83,15 @@ def _climb(parent: np.ndarray, offset: np.ndarray, site: int) -> tuple[int, int]
     return site, row
 
 
-@kernel(_nrt=False)  # no reference counts, which would cost as much as a small update
+@kernel(_nrt=False)
 def _sweep(
     ends: np.ndarray,
     present: np.ndarray,
+    rows: np.ndarray,
     table: np.ndarray,
     eccentricity: np.ndarray,
     clusters: np.ndarray,
-    rows: np.ndarray,
+    nearer: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     for sample in range(len(ends)):
@@ -104,12 +99,13 @@ def _sweep(
         edge = diameters = radii = 0
         for level in range(present.shape[1]):
             while edge < present[sample, level]:
-                u, v = ends[sample, edge, 0], ends[sample, edge, 1]
+                u, v = rows[sample, ends[sample, edge, 0]], rows[sample, ends[sample, edge, 1]]
+                u, v = (u, v) if u < v else (v, u)
                 start, middle = clusters[u].first, clusters[v].first
                 cluster, other = clusters[start], clusters[middle]
                 diameters, radii = diameters - cluster.diameter, radii - cluster.radius
                 if start == middle:
-                    _shorten(table, eccentricity, u, v, start, cluster.stop, rows)
+                    _shorten(table, eccentricity, u, v, start, cluster.stop, nearer)
                 else:
                     diameters, radii = diameters - other.diameter, radii - other.radius
                     cluster.stop = other.stop
@@ -156,18 +152,18 @@ def _shorten(
     v: int,
     start: int,
     stop: int,
-    rows: np.ndarray,
+    nearer: np.ndarray,
 ) -> None:
     """The edge closes a loop. It helps only the sites that are over one step nearer to one end."""
     small = table.dtype.type
     count = np.uint64(0)
     for row in range(start, stop):
-        rows[count] = row
+        nearer[count] = row
         count += np.uint64(abs(np.int64(table[u, row]) - np.int64(table[v, row])) > 1)
     block = _BLOCK // table.itemsize
     left, right = np.uint32(start // block * block), np.uint32((stop + block - 1) // block * block)
     for index in range(count):
-        row = rows[index]
+        row = nearer[index]
         far_end = v if table[row, u] < table[row, v] else u
         to_far_end = small(min(table[row, u], table[row, v]) + 1)
         headroom, largest = small(~to_far_end), small(0)

@@ -4,7 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-FAR = 2**30
+FAR = np.int64(2**30)  # as a literal, it would compile a second version of each step
+#: A flood searches from this many sites at once, one bit each.
+FLOOD_SOURCES = 64
 SITE = np.dtype(
     [
         ("lower", "i4"),
@@ -44,6 +46,12 @@ class Graph(NamedTuple):
     undecided: np.ndarray
     queue: np.ndarray  #: the sites that the last search found, nearest first
     distance: np.ndarray  #: (N,) from its source; `FAR` between searches
+    sources: np.ndarray  #: of a flood
+    eccentricities: np.ndarray  #: of those sources
+    reached: (
+        np.ndarray
+    )  #: (2, framed) the bits of the sources that have reached a site, and a spare
+    last_change: np.ndarray  #: (framed,) the distance at which the last of them did
 
 
 def graph_without_edges(shape: tuple[int, int], periodic: tuple[bool, bool]) -> Graph:
@@ -66,6 +74,10 @@ def graph_without_edges(shape: tuple[int, int], periodic: tuple[bool, bool]) -> 
         queue=np.empty(len(own) + 1, np.uint32),
         distance=np.full(len(own), FAR, np.int32),
         doors=np.zeros(framed, np.uint8),
+        sources=np.empty(FLOOD_SOURCES, np.uint32),
+        eccentricities=np.empty(FLOOD_SOURCES, np.int32),
+        reached=np.empty((2, framed), np.uint64),
+        last_change=np.empty(framed, np.int32),
     )
 
 

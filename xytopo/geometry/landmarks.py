@@ -57,7 +57,7 @@ def _tiles(graph: Graph) -> np.ndarray:
     return sites.reshape(len(sites) // _TILE, _TILE, -1, _TILE).swapaxes(1, 2).reshape(-1, _TILE**2)
 
 
-@kernel(_nrt=False)  # no reference counts for the many views
+@kernel(_nrt=False)
 def _bound(
     distances: np.ndarray,
     farthest: np.ndarray,

@@ -55,7 +55,7 @@ def sort_links(levels: np.ndarray, n_thresholds: int) -> Links:
     return Links((height, width), ends, present)
 
 
-@kernel
+@kernel(_nrt=False)
 def _find_levels(values: np.ndarray, fences: np.ndarray, levels: np.ndarray) -> None:
     """Level ``k`` holds the values in ``(fences[k], fences[k + 1]]``."""
     never = len(fences) - 2
@@ -80,7 +80,7 @@ def _bisect(fences: np.ndarray, value: float) -> np.uint32:
     return np.uint32(level)
 
 
-@kernel
+@kernel(_nrt=False)
 def _tally(levels: np.ndarray, counts: np.ndarray) -> None:
     for sample in range(levels.shape[0]):
         for cell in range(levels.shape[1]):
@@ -89,7 +89,7 @@ def _tally(levels: np.ndarray, counts: np.ndarray) -> None:
             counts[sample, level + 1] += counts[sample, level]
 
 
-@kernel
+@kernel(_nrt=False)
 def _place_links(levels: np.ndarray, slots: np.ndarray, ends: np.ndarray) -> None:
     """A counting sort: ``slots`` holds the next free place for each level."""
     n, _, height, width = levels.shape

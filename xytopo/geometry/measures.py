@@ -34,17 +34,10 @@ class Measures:
     is never reached, so masks and open edges need no cases of their own.
     """
 
-    def __init__(
-        self,
-        cells: Filtration,
-        thresholds: np.ndarray,
-        isolated_vertices: bool,
-        stop: searches.Stop,
-    ):
+    def __init__(self, cells: Filtration, thresholds: np.ndarray, isolated_vertices: bool):
         self._cells = cells
         self._thresholds = thresholds
         self._isolated_vertices = isolated_vertices
-        self._stop = stop
         self._n_sites = np.count_nonzero(cells.sites)
 
     @_Lazy
@@ -134,7 +127,7 @@ class Measures:
     def _extents(self) -> np.ndarray:
         if self._cells.sites.size <= TABLE_SITES:
             return distance_table.summed_extents(self._edges)
-        return searches.summed_extents(self._edges, self._cells.periodic, self._stop)
+        return searches.summed_extents(self._edges, self._cells.periodic)
 
     def _count(self, levels: np.ndarray) -> np.ndarray:
         return count_present(levels, len(self._thresholds))

@@ -1,28 +1,17 @@
 """Diameters and radii on large lattices, in memory proportional to the number of sites."""
 
-from concurrent.futures import CancelledError
-from dataclasses import dataclass
-
 import numpy as np
 
 from xytopo.geometry import bounds, landmarks
 from xytopo.geometry.graph import graph_without_edges
 from xytopo.geometry.levels import Links
+from xytopo.parallel import checkpoint
 
 #: Rounds times sites in one kernel call. Ctrl-C is heard between the calls.
 _SITES_PER_CALL = 2**18
 
 
-@dataclass
-class Stop:
-    """Ctrl-C reaches the main thread only, which tells the others through this. It pickles."""
-
-    requested: bool = False
-
-
-def summed_extents(
-    edges: Links, periodic: tuple[bool, bool], stop: Stop | None = None
-) -> np.ndarray:
+def summed_extents(edges: Links, periodic: tuple[bool, bool]) -> np.ndarray:
     """(2, n, thresholds): the diameters and the radii, each summed over the clusters."""
     n, n_thresholds = edges.present.shape
     rounds = max(1, _SITES_PER_CALL // (edges.shape[0] * edges.shape[1]))
@@ -31,8 +20,7 @@ def summed_extents(
         graph = graph_without_edges(edges.shape, periodic)
         level = n_open = 0
         while level < n_thresholds:
-            if stop and stop.requested:
-                raise CancelledError
+            checkpoint()
             level, n_open = bounds.advance(graph, ends, present, curves, level, n_open, rounds)
             if bounds.needs_landmarks(graph, n_open):
                 landmarks.tighten(graph)

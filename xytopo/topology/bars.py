@@ -28,12 +28,6 @@ class Bars:
     cells: np.ndarray
     offsets: np.ndarray
 
-    @classmethod
-    def unfilled(cls, n: int, capacity: int) -> "Bars":
-        """Room for ``capacity`` bars a sample. Memory that is never written costs nothing."""
-        shape = (n * capacity, 2)
-        return cls(np.empty(shape), np.empty(shape, np.int32), np.zeros(n + 1, np.int64))
-
     @property
     def samples(self) -> np.ndarray:
         """(M,) the sample that each bar belongs to."""
@@ -42,10 +36,6 @@ class Bars:
     def rows(self, start: int, stop: int) -> slice:
         """The rows of the samples from ``start`` up to ``stop``."""
         return slice(self.offsets[start], self.offsets[stop])
-
-    def trimmed(self) -> "Bars":
-        """Without the room that was not filled."""
-        return Bars(self.values[: self.offsets[-1]], self.cells[: self.offsets[-1]], self.offsets)
 
     def take(self, samples: np.ndarray) -> "Bars":
         """The bars of these samples."""
@@ -56,19 +46,40 @@ class Bars:
         return Bars(self.values[rows], self.cells[rows], offsets)
 
 
-def room_for_bars(n: int, sites: int) -> tuple[Bars, ...]:
-    """Unfilled H0, H1 and H2: a bar for each site, each plaquette and winding, and the torus."""
-    return Bars.unfilled(n, sites), Bars.unfilled(n, sites + 2), Bars.unfilled(n, 1)
+class BarCollector:
+    """Gathers H0, H1 and H2 of ``n`` samples, a few at a time."""
 
+    #: At most, for each site.
+    BYTES = 48
 
-def collect_bars(cells: Filtration, pairing: Pairing, bars: tuple[Bars, ...], start: int) -> None:
-    """Append the pairs of positive length to H0, H1 and H2, which hold ``start`` samples so far."""
-    n, _, sites = pairing.partners.shape
-    edges = cells.edge_values.reshape(n, 2 * sites)
-    plaquettes = cells.plaquette_values.reshape(n, sites)
-    h0, h1, h2 = [(each.values.ravel(), each.cells.ravel(), each.offsets[start:]) for each in bars]
-    _collect_clusters(edges, cells.sites.flatten(), pairing.partners, *h0)
-    _collect_loops(edges, plaquettes, pairing.partners, pairing.windings, *h1, *h2)
+    def __init__(self, n: int, sites: int):
+        # A bar for each site, for each plaquette and winding, and for the torus. Memory that is
+        # never written costs nothing.
+        sizes = 2 * n * sites, 2 * n * (sites + 2), 2 * n
+        self._flat = [(np.empty(size), np.empty(size, np.int32)) for size in sizes]
+        self._offsets = np.zeros((3, n + 1), np.int64)
+        self._samples = 0
+
+    def add(self, cells: Filtration, pairing: Pairing) -> None:
+        """Append the pairs of positive length."""
+        n, _, sites = pairing.partners.shape
+        edges = cells.edge_values.reshape(n, 2 * sites)
+        plaquettes = cells.plaquette_values.reshape(n, sites)
+        masked = np.zeros(sites, bool) if cells.valid is None else ~cells.valid.ravel()
+        (h0, h1, h2), place = self._flat, (self._offsets, self._samples)
+        _collect_clusters(edges, masked, pairing.partners, *h0, *place)
+        _collect_loops(edges, plaquettes, pairing.partners, pairing.windings, *h1, *h2, *place)
+        self._samples += n
+
+    def bars(self) -> tuple[Bars, ...]:
+        """H0, H1 and H2, once all samples are in."""
+        found = []
+        for dim, (values, cells) in enumerate(self._flat):
+            end = 2 * self._offsets.item(dim, -1)
+            found.append(
+                Bars(values[:end].reshape(-1, 2), cells[:end].reshape(-1, 2), self._offsets[dim])
+            )
+        return tuple(found)
 
 
 # Both kernels write every pair, and move on only if it has a length. That needs no branch.
@@ -78,21 +89,22 @@ def collect_bars(cells: Filtration, pairing: Pairing, bars: tuple[Bars, ...], st
 @kernel(_nrt=False)
 def _collect_clusters(
     edges: np.ndarray,
-    valid: np.ndarray,
+    masked: np.ndarray,
     partners: np.ndarray,
     values: np.ndarray,
     cells: np.ndarray,
     offsets: np.ndarray,
+    first: int,
 ) -> None:
-    at, one = uint64(2 * offsets[0]), uint64(1)
+    at, one = uint64(2 * offsets[0, first]), uint64(1)
     for i in range(len(edges)):
-        for site in range(len(valid)):
+        for site in range(len(masked)):
             edge = partners[i, 0, site]
             death = np.inf if edge == NO_CELL else edges[i, uint32(edge)]
             values[at], values[at + one] = 0.0, death
             cells[at], cells[at + one] = site, edge if death < np.inf else NO_CELL
-            at += uint64(2 * ((death > 0) & valid[site]))
-        offsets[i + 1] = at >> one
+            at += uint64(2 * ((death > 0) & ~masked[site]))
+        offsets[0, first + i + 1] = at >> one
 
 
 @kernel(_nrt=False)
@@ -103,12 +115,12 @@ def _collect_loops(
     windings: np.ndarray,
     values: np.ndarray,
     cells: np.ndarray,
-    offsets: np.ndarray,
     torus_values: np.ndarray,
     torus_cells: np.ndarray,
-    torus_offsets: np.ndarray,
+    offsets: np.ndarray,
+    first: int,
 ) -> None:
-    at, one = uint64(2 * offsets[0]), uint64(1)
+    at, one = uint64(2 * offsets[1, first]), uint64(1)
     for i in range(len(edges)):
         last = 0
         for plaquette in range(plaquettes.shape[1]):
@@ -123,9 +135,9 @@ def _collect_loops(
         row = np.int64(at >> one)
         for k in range(2):
             row = _add_essential(edges[i, windings[i, k]], windings[i, k], values, cells, row)
-        offsets[i + 1], at = row, uint64(2 * row)
-        torus_offsets[i + 1] = _add_essential(
-            plaquettes[i, last], np.int32(last), torus_values, torus_cells, torus_offsets[i]
+        offsets[1, first + i + 1], at = row, uint64(2 * row)
+        offsets[2, first + i + 1] = _add_essential(
+            plaquettes[i, last], np.int32(last), torus_values, torus_cells, offsets[2, first + i]
         )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from xytopo.errors import InputError
 from xytopo.io.arrays import SpinsLike, as_spins
+from xytopo.io.limits import check_memory
 from xytopo.jit import kernel, step
 from xytopo.parallel import Workers, chunks, run
 from xytopo.spins import Spins
@@ -100,7 +101,9 @@ def filtration(
     1.0
     """
     spins = as_spins(spins)
-    parts = chunks(len(spins), spins.lattice[0] * spins.lattice[1])
+    sites = spins.lattice[0] * spins.lattice[1]
+    check_memory(24 * len(spins) * sites)
+    parts = chunks(len(spins), sites)
     results = run(partial(filter_chunk, plaquette=plaquette), split(spins, parts), workers)
     if len(parts) == 1:
         return next(results)
@@ -128,21 +131,21 @@ def filter_chunk(spins: Spins | Filtration, plaquette: PlaquetteRule) -> Filtrat
     if isinstance(spins, Filtration):
         return spins
     cells = _unfilled(spins)
-    values = spins.values.view()
-    values.flags.writeable = False  # one compiled version serves read-only input too
-    fill = _fill_from_angles if spins.planar else _fill_from_vectors
-    diagonals = plaquette == "corners"
-    fill(values, spins.max_distance, diagonals, cells.edge_values, cells.plaquette_values)
+    task = spins.max_distance, plaquette == "corners", cells.edge_values, cells.plaquette_values
+    if spins.planar:
+        angles = spins.values.view()
+        angles.setflags(write=False)  # one compiled version serves read-only input too
+        _fill_from_angles(angles, *task, np.empty((2, angles.shape[2] + 1)))
+    else:
+        _fill_from_vectors(spins.values, *task)
     _remove_absent_cells(cells)
     return cells
 
 
 def _unfilled(spins: Spins) -> Filtration:
-    edge_values = np.empty((len(spins), 2, *spins.lattice))
-    plaquette_values = np.empty((len(spins), *spins.lattice))
-    return Filtration(
-        edge_values, plaquette_values, spins.valid, spins.periodic, spins.max_distance
-    )
+    n, height, width = spins.values.shape[:3]
+    edges, plaquettes = np.empty((n, 2, height, width)), np.empty((n, height, width))
+    return Filtration(edges, plaquettes, spins.valid, spins.periodic, spins.max_distance)
 
 
 def _remove_absent_cells(cells: Filtration) -> None:
@@ -178,13 +181,18 @@ def _larger(a: float, b: float) -> float:
     return a if a > b else b
 
 
-@kernel
+@kernel(_nrt=False)
 def _fill_from_angles(
-    angles: np.ndarray, limit: float, diagonals: bool, edges: np.ndarray, plaquettes: np.ndarray
+    angles: np.ndarray,
+    limit: float,
+    diagonals: bool,
+    edges: np.ndarray,
+    plaquettes: np.ndarray,
+    rows: np.ndarray,
 ) -> None:
     n, height, width = angles.shape
     # Two rows, each with its first spin repeated at the end, let the main loop vectorise.
-    row, above = np.empty(width + 1), np.empty(width + 1)
+    row, above = rows[0], rows[1]
     for i in range(n):
         for y in range(height):
             next_y = y + 1 if y + 1 < height else 0

@@ -74,7 +74,7 @@ def _profile_table(sigma: float) -> np.ndarray:
     return np.pad(masses, [(0, 0), (0, 0), (0, _LANES)])
 
 
-@kernel(fastmath={"contract"})
+@kernel(_nrt=False, fastmath={"contract"})
 def _paint(
     bars: np.ndarray,
     offsets: np.ndarray,
@@ -91,7 +91,8 @@ def _paint(
     for i in range(n):
         bar, end = offsets[i], offsets[i + 1]
         while bar < end:
-            bottom, top, left, right = size, 0, size, 0
+            bottom = left = size
+            top = right = np.int64(0)
             for slot in range(_BATCH):
                 if bar == end:
                     break
@@ -136,8 +137,8 @@ def _add_profile(
     place = _clip((centre - border) / spacing, -1.0 * steps, 1.0 * steps) + steps
     entry = uint64(place + 0.5)
     t = place - entry
-    start = int(_clip(border - radius, 0.0, 1.0 * size))
-    stop = int(_clip(border + radius, 0.0, 1.0 * size))
+    start = np.int64(_clip(border - radius, 0.0, 1.0 * size))
+    stop = np.int64(_clip(border + radius, 0.0, 1.0 * size))
     skipped = uint64(_clip(radius - border, 0.0, 2.0 * radius))
     for k in range((stop - start + _LANES - 1) // _LANES * _LANES):
         j = skipped + uint64(k)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from xytopo.errors import InputError
+from xytopo.io.limits import check_memory
 from xytopo.parallel import Workers, chunks, run
 from xytopo.topology.diagrams import Diagram, Diagrams, longest_lifetime, plain_bars
 from xytopo.topology.gaussians import paint
@@ -102,7 +103,7 @@ def persistence_images(
     """
     bars, offsets, grid = _prepare(diagrams, dim, sigma, pixel, tau_ref, workers)
     n, size = len(offsets) - 1, grid.values.shape[-1]
-    _check_memory(n, size)
+    check_memory(8 * n * size**2, "pass a larger pixel or fewer samples, or use mean_image")
     parts = chunks(n, max(len(bars) // max(n, 1), size**2 // 16, 1), _CHUNK_BARS)
     results = _paint_parts(bars, [offsets[p.start : p.stop + 1] for p in parts], grid, workers)
     if len(parts) == 1:
@@ -190,18 +191,6 @@ def _are_plain_bars(source: Any) -> bool:
     return len(arrays) > 0 and all(
         isinstance(a, np.ndarray) and a.shape[1:] == (2,) for a in arrays
     )
-
-
-def _check_memory(n: int, size: int) -> None:
-    needed = 8 * n * size**2
-    if needed > 2**28:
-        import psutil
-
-        if needed > psutil.virtual_memory().available:
-            raise InputError(
-                f"{n} images of {size}×{size} pixels need {needed / 1e9:.0f} GB, more than is "
-                "free: pass a larger pixel or fewer samples, or use mean_image"
-            )
 
 
 def _paint_parts(

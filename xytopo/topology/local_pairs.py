@@ -78,14 +78,16 @@ def _at_every_node(
 ) -> Callable[[int, int, Arrays], None]:
     """Make a step that visits each node of a torus, given the numbers of its sites and columns.
 
-    The first loop takes the offsets as fixed, so it vectorises. The second redoes the border.
+    The first loop takes the offsets as fixed, so it vectorises. The second redoes the border,
+    where they were wrong.
     """
     visit = step(visit)
 
     @step
     def sweep(sites: int, width: int, arrays: Arrays) -> None:
+        one = np.int64(1)  # a literal would compile a second version
         for node in range(width, sites - width):
-            visit(node, (-width, -1, 1, width), arrays)
+            visit(node, (-width, -one, one, width), arrays)
         for row in range(0, sites, width):
             down = -width if row > 0 else sites - width
             up = width if row + width < sites else -row

@@ -5,15 +5,19 @@ from typing import Literal
 
 from xytopo.errors import InputError
 from xytopo.io.arrays import SpinsLike
+from xytopo.io.limits import check_memory
 from xytopo.parallel import Workers, chunks, run
 from xytopo.spins import Spins
 from xytopo.topology import reduction, union_find
-from xytopo.topology.bars import collect_bars, room_for_bars
+from xytopo.topology.bars import BarCollector
 from xytopo.topology.diagrams import Diagrams
 from xytopo.topology.filtration import Filtration, PlaquetteRule, as_source, filter_chunk, split
 from xytopo.topology.pairing import Pairing
 
 Method = Literal["union-find", "elz"]
+
+#: Bytes for each site: while a sample is paired, and afterwards for its cycles.
+_BYTES = {"union-find": (64, 0), "elz": (400, 80)}
 
 
 def persistence(
@@ -53,16 +57,16 @@ def persistence(
     if method not in ("union-find", "elz"):
         raise InputError(f'method must be "union-find" or "elz", not {method!r}')
     source = as_source(spins)
-    sites = source.lattice[0] * source.lattice[1]
-    parts = chunks(len(source), sites)
-    results = run(partial(_pair, plaquette=plaquette, method=method), split(source, parts), workers)
-    whole = room_for_bars(len(source), sites)
+    n, lattice = len(source), source.lattice
+    sites, (working, kept) = lattice[0] * lattice[1], _BYTES[method]
+    check_memory(sites * (working + n * (BarCollector.BYTES + kept)))
+    collector = BarCollector(n, sites)
     all_cycles: list[reduction.Cycles] = []
-    for part, (cells, pairing, cycles) in zip(parts, results, strict=True):
-        collect_bars(cells, pairing, whole, part.start)
+    task = partial(_pair, plaquette=plaquette, method=method)
+    for cells, pairing, cycles in run(task, split(source, chunks(n, sites)), workers):
+        collector.add(cells, pairing)
         all_cycles += cycles
-    trimmed = tuple(bars.trimmed() for bars in whole)
-    return Diagrams(trimmed, source.lattice, source.max_distance, tuple(all_cycles) or None)
+    return Diagrams(collector.bars(), lattice, source.max_distance, tuple(all_cycles) or None)
 
 
 def _pair(

@@ -9,9 +9,12 @@ from numpy import uint32, uint64
 
 from xytopo.jit import kernel, step
 
-#: The keys follow the bits of the values from 2⁻¹⁴ to 4, so that cold fields spread out too.
+#: Digits are read from the bit patterns between 2⁻¹⁴ and 4, so that cold fields spread out too.
 _LOWEST = int(np.float64(2.0**-14).view(np.int64))
-_KEY_BITS = 56
+_SPAN_BITS = uint64(56)
+_HIGHEST = _LOWEST + 2 ** int(_SPAN_BITS) - 1
+#: A key is two digits and then the edge's number.
+_EDGE_BITS = uint64(32)
 #: Beyond this many swaps for each edge, insertion is given up.
 _PATIENCE = 8
 
@@ -20,7 +23,7 @@ def unpaired_in_order(edges: np.ndarray, unpaired: np.ndarray) -> tuple[np.ndarr
     """Sample i's unpaired edges are ``queues[i, :counts[i]]``. ``edges`` are (n, 2N) bits."""
     n, n_edges = edges.shape
     queues, counts = np.empty((n, n_edges), np.uint32), np.empty(n, np.int64)
-    digit_bits = n_edges.bit_length() // 2 + 2
+    digit_bits = min(n_edges.bit_length() // 2 + 2, 16)
     keys, slots = np.empty((2, n_edges), np.uint64), np.empty((2, 1 << digit_bits), np.uint32)
     if not _sort(edges, unpaired, digit_bits, keys, slots, queues, counts):
         for values, queue, count in zip(edges, queues, counts, strict=True):
@@ -49,6 +52,7 @@ def _sort(
 
 @step
 def _list_unpaired(unpaired: np.ndarray, queue: np.ndarray) -> int:
+    """Site by site, which is how ties are ordered. Return their number."""
     sites, count = len(queue) // 2, 0
     for site in range(sites):
         queue[uint64(count)] = site
@@ -68,34 +72,31 @@ def _sort_by_leading_bits(
     slots: np.ndarray,
 ) -> None:
     """Two counting sorts, by a low and a high digit. ``slots`` has each digit's next free place."""
-    low, shift, half = (
-        uint64(slots.shape[1] - 1),
-        uint64(_KEY_BITS - 2 * np.int64(bits)),
-        uint64(32),
-    )
+    low_digit, dropped = uint64(slots.shape[1] - 1), _SPAN_BITS - bits - bits
     for digit in range(slots.shape[1]):
         slots[0, digit] = slots[1, digit] = 0
     for j in range(count):
-        key = uint64(min(max(edges[queue[j]] - _LOWEST, 0), 2**_KEY_BITS - 1)) >> shift
-        keys[0, j] = key << half | queue[j]
-        slots[0, key & low] += 1
-        slots[1, key >> bits] += 1
+        digits = uint64(min(max(edges[queue[j]], _LOWEST), _HIGHEST) - _LOWEST) >> dropped
+        keys[0, j] = digits << _EDGE_BITS | queue[j]
+        slots[0, digits & low_digit] += 1
+        slots[1, digits >> bits] += 1
     low_place = high_place = 0
     for digit in range(slots.shape[1]):
         slots[0, digit], low_place = low_place, low_place + slots[0, digit]
         slots[1, digit], high_place = high_place, high_place + slots[1, digit]
     for j in range(count):
-        key = keys[0, j]
-        place = slots[0, key >> half & low]
-        slots[0, key >> half & low], keys[1, place] = place + 1, key
+        low = keys[0, j] >> _EDGE_BITS & low_digit
+        place = slots[0, low]
+        slots[0, low], keys[1, place] = place + 1, keys[0, j]
     for j in range(count):
-        key = keys[1, j]
-        place = slots[1, key >> half >> bits]
-        slots[1, key >> half >> bits], queue[place] = place + 1, uint32(key)
+        high = keys[1, j] >> _EDGE_BITS >> bits
+        place = slots[1, high]
+        slots[1, high], queue[place] = place + 1, uint32(keys[1, j])
 
 
 @step
 def _insert_in_order(edges: np.ndarray, queue: np.ndarray, count: int) -> bool:
+    """Finish a nearly sorted queue, and tell whether that took few enough swaps."""
     swaps_left, highest = _PATIENCE * count, 0
     for j in range(count):
         edge = queue[j]
