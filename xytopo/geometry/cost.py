@@ -6,7 +6,7 @@ from xytopo.geometry.measures import TABLE_SITES
 def path_seconds(shape: tuple[int, int], n_thresholds: int = 128) -> float:
     """About how long the ``diameter`` and ``radius`` curves of one configuration take on one core.
 
-    The constants are fitted to hot and critical tori up to 512 × 512, the slowest kinds.
+    It follows hot and critical tori, the slowest kinds, within a factor of two or three.
 
     >>> path_seconds((16, 16)) < 0.001 < path_seconds((64, 64)) < 1 < path_seconds((512, 512))
     True

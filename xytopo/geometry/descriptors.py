@@ -19,7 +19,7 @@ from xytopo.topology.filtration import Filtration, PlaquetteRule, as_source, fil
 DEFAULT_THRESHOLDS = 128
 MAX_THRESHOLDS = 2**20
 #: For each site of the sample that is being measured.
-_WORKING_BYTES = 120
+_WORKING_BYTES = 160
 
 
 def descriptors(

@@ -74,7 +74,7 @@ def _renumber(
 
 
 @step
-def _climb(parent: np.ndarray, offset: np.ndarray, site: int) -> tuple[int, int]:
+def _climb(parent: np.ndarray, offset: np.ndarray, site: np.uint32) -> tuple[np.uint32, int]:
     """A site's root and row."""
     row = offset[site]
     while parent[site] != site:

@@ -143,8 +143,8 @@ def _collect_loops(
 
 @step
 def _add_essential(
-    birth: float, creator: np.int32, values: np.ndarray, cells: np.ndarray, row: int
-) -> int:
+    birth: float, creator: np.int32, values: np.ndarray, cells: np.ndarray, row: np.int64
+) -> np.int64:
     values[2 * row], values[2 * row + 1] = birth, np.inf
     cells[2 * row], cells[2 * row + 1] = creator, NO_CELL
     return row + (birth < np.inf)

@@ -67,7 +67,7 @@ def _profile_table(sigma: float) -> np.ndarray:
     centres = np.arange(-steps, steps + 1) / _STEPS
     z = (np.arange(-radius, radius + 1) / sigma - centres[:, np.newaxis]).clip(-40, 40)
     density = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
-    hermite = [1, z, z**2 - 1, z**3 - 3 * z, z**4 - 6 * z**2 + 3]
+    hermite = [z**0, z, z**2 - 1, z**3 - 3 * z, z**4 - 6 * z**2 + 3]
     terms = [-h * density / math.factorial(k) / _STEPS**k for k, h in enumerate(hermite, start=1)]
     normal = np.vectorize(math.erfc)(-z / math.sqrt(2)) / 2
     masses = np.diff(np.stack([normal, *terms], axis=1))
@@ -91,8 +91,7 @@ def _paint(
     for i in range(n):
         bar, end = offsets[i], offsets[i + 1]
         while bar < end:
-            bottom = left = size
-            top = right = np.int64(0)
+            bottom, top, left, right = size, 0 * size, size, 0 * size  # a literal compiles twice
             for slot in range(_BATCH):
                 if bar == end:
                     break
@@ -137,8 +136,8 @@ def _add_profile(
     place = _clip((centre - border) / spacing, -1.0 * steps, 1.0 * steps) + steps
     entry = uint64(place + 0.5)
     t = place - entry
-    start = np.int64(_clip(border - radius, 0.0, 1.0 * size))
-    stop = np.int64(_clip(border + radius, 0.0, 1.0 * size))
+    start = int(_clip(border - radius, 0.0, 1.0 * size))
+    stop = int(_clip(border + radius, 0.0, 1.0 * size))
     skipped = uint64(_clip(radius - border, 0.0, 2.0 * radius))
     for k in range((stop - start + _LANES - 1) // _LANES * _LANES):
         j = skipped + uint64(k)

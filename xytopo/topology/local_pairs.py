@@ -9,7 +9,7 @@ tie. Indices are unsigned, which spares numba's test for negative ones.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import int32, uint64
@@ -85,7 +85,7 @@ def _at_every_node(
 
     @step
     def sweep(sites: int, width: int, arrays: Arrays) -> None:
-        one = np.int64(1)  # a literal would compile a second version
+        one: Any = np.int64(1)  # a literal would compile a second version
         for node in range(width, sites - width):
             visit(node, (-width, -one, one, width), arrays)
         for row in range(0, sites, width):
@@ -153,5 +153,5 @@ def _settle_edges(site: int, offsets: Offsets, arrays: Arrays) -> None:
 
 
 @step
-def _none_is(edge: int, a: int, b: int, c: int, d: int) -> bool:
+def _none_is(edge: int32, a: int, b: int, c: int, d: int) -> bool:
     return (a != edge) & (b != edge) & (c != edge) & (d != edge)

@@ -17,7 +17,7 @@ from xytopo.topology.pairing import Pairing
 Method = Literal["union-find", "elz"]
 
 #: Bytes for each site: while a sample is paired, and afterwards for its cycles.
-_BYTES = {"union-find": (64, 0), "elz": (400, 80)}
+_BYTES = {"union-find": (64, 0), "elz": (560, 80)}
 
 
 def persistence(

@@ -1,10 +1,11 @@
 """Persistence pairs and cycles by the matrix reduction of Edelsbrunner, Letscher and Zomorodian.
 
-A column of a boundary matrix (mod 2) is the ascending list of its rows. Its *pivot* is the last.
+A column of a boundary matrix (mod 2) is a set of rows. Its *pivot* is the highest.
 Earlier columns are added to it until no other column has its pivot, which is then its partner.
 """
 
 from dataclasses import dataclass
+from heapq import heappop, heappush
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def _pair_sample(
     vertices, vertex_ranks = _order(np.min(arrivals, axis=0, keepdims=True))
     plaquettes, _ = _order(cells.plaquette_values[i, np.newaxis])
 
-    filled, filled_spans, pivots = _reduce(np.sort(edge_ranks[sides[plaquettes]]), len(edges))
+    filled, filled_starts, pivots = _reduce(edge_ranks[sides[plaquettes]], len(edges))
     destroys = pivots >= 0
     creators = edges[pivots[destroys]]
     pairing.partners[i, 1, plaquettes[destroys]] = creators
@@ -56,17 +57,17 @@ def _pair_sample(
     # cancel, the rest of the column is a cycle.
     rest = np.delete(edges, pivots[destroys])
     columns = np.column_stack([np.arange(len(rest)), vertex_ranks[ends[rest]] + len(rest)])
-    paths, path_spans, pivots = _reduce(np.sort(columns), len(rest) + len(vertices))
+    paths, path_starts, pivots = _reduce(columns, len(rest) + len(vertices))
     joins = pivots >= len(rest)
     pairing.partners[i, 0, vertices[pivots[joins] - len(rest)]] = rest[joins]
     pairing.windings[i] = rest[~joins]
 
-    loops = [edges[filled], *(rest[paths[start:stop]] for start, stop in path_spans[~joins])]
-    stops = np.cumsum([len(loop) for loop in loops])
+    windings = [rest[paths[path_starts[j] : path_starts[j + 1]]] for j in np.flatnonzero(~joins)]
+    stops = np.cumsum([len(filled), *map(len, windings)])
     spans = np.zeros((len(edges), 2), np.int64)
-    spans[creators] = filled_spans[destroys]
+    spans[creators] = np.column_stack([filled_starts[:-1], filled_starts[1:]])[destroys]
     spans[rest[~joins]] = np.column_stack([stops[:-1], stops[1:]])
-    return Cycles(np.concatenate(loops), spans)
+    return Cycles(np.concatenate([edges[filled], *windings]), spans)
 
 
 def _order(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -79,52 +80,41 @@ def _order(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return order, ranks
 
 
-@step
-def _add(a: np.ndarray, b: np.ndarray, total: np.ndarray) -> int:
-    """Write the sum mod 2 of two columns to ``total``, and return its length."""
-    i = j = length = 0
-    while i < len(a) and j < len(b):
-        row_a, row_b = a[i], b[j]
-        total[length] = row_a if row_a < row_b else row_b
-        length += row_a != row_b
-        i += row_a <= row_b
-        j += row_b <= row_a
-    _copy(a[i:], total[length:])
-    _copy(b[j:], total[length:])
-    return length + len(a) - i + len(b) - j
-
-
-@step
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for k in range(len(source)):
-        target[k] = source[k]
-
-
 @kernel
 def _reduce(columns: np.ndarray, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Reduce a matrix. Return its columns end to end, the span of each, and their pivots."""
-    n_columns, size = columns.shape
-    spans, pivots = np.empty((n_columns, 2), np.int64), np.empty(n_columns, np.int64)
-    owners = np.zeros(n_rows, np.int32)  # for each pivot, 1 + the column that has it
-    column, total = np.empty(n_rows + 1, np.int32), np.empty(n_rows + 1, np.int32)
-    reduced, used = np.empty(n_columns * size, np.int32), 0
-    for j in range(n_columns):
-        length = 0
-        for k in range(size):  # on a lattice one site wide, a face comes twice and cancels
-            repeated = length > 0 and column[length - 1] == columns[j, k]
-            column[length] = columns[j, k]
-            length += -1 if repeated else 1
-        while length > 0 and owners[column[length - 1]]:
-            other = owners[column[length - 1]] - 1
-            length = _add(column[:length], reduced[spans[other, 0] : spans[other, 1]], total)
-            column, total = total, column
-        pivots[j] = column[length - 1] if length > 0 else NO_CELL
-        if length > 0:
-            owners[pivots[j]] = j + 1
-        if used + length > len(reduced):
-            full, reduced = reduced, np.empty(2 * (used + length), np.int32)
-            _copy(full, reduced)
-        _copy(column[:length], reduced[used:])
-        spans[j, 0], spans[j, 1] = used, used + length
-        used += length
-    return reduced[:used], spans, pivots
+    """Reduce a matrix. Return its columns end to end, where each begins, and their pivots.
+
+    The column at work is a heap of negated rows, so that adding a short column to a long one is
+    cheap. Merging sorted lists made the time grow as the square of the sites.
+    """
+    starts, pivots = np.zeros(len(columns) + 1, np.int64), np.empty(len(columns), np.int64)
+    owners = np.zeros(n_rows, np.int64)  # for each pivot, 1 + the column that has it
+    heap, reduced = [0] * 0, [0] * 0  # empty lists of integers
+    for j in range(len(columns)):
+        for row in columns[j]:
+            heappush(heap, -row)
+        row = _pop_pivot(heap)
+        while row != NO_CELL and owners[row]:
+            other = owners[row] - 1
+            for k in range(starts[other] + 1, starts[other + 1]):  # the two pivots cancel
+                heappush(heap, -reduced[k])
+            row = _pop_pivot(heap)
+        pivots[j] = row
+        if row != NO_CELL:
+            owners[row] = j + 1
+        while row != NO_CELL:
+            reduced.append(row)
+            row = _pop_pivot(heap)
+        starts[j + 1] = len(reduced)
+    return np.array(reduced), starts, pivots
+
+
+@step
+def _pop_pivot(heap: list[int]) -> int:
+    """Remove the highest row that is there an odd number of times, and all above it."""
+    while heap:
+        row = heappop(heap)
+        if not heap or heap[0] != row:
+            return -row
+        heappop(heap)
+    return NO_CELL
