@@ -7,6 +7,7 @@ it is read from a table. Within the kernel, lengths are in pixels.
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy import uint64
@@ -21,6 +22,9 @@ _STEPS = 64
 _LANES = 8
 #: Gaussians that are painted in one pass over the image.
 _BATCH = 8
+
+#: The first pixel along an axis, and the one after the last.
+Span = tuple[Any, Any]
 
 
 def paint(
@@ -91,24 +95,23 @@ def _paint(
     for i in range(n):
         bar, end = offsets[i], offsets[i + 1]
         while bar < end:
-            bottom, top, left, right = size, 0 * size, size, 0 * size  # a literal compiles twice
+            rows = columns = size, -size  # empty
             for slot in range(_BATCH):
                 if bar == end:
                     break
                 birth = bars[bar, 0]
-                start, stop = _add_profile(birth / pixel, 1.0, table, spacing, size, by_birth, slot)
-                bottom, top = min(bottom, start), max(top, stop)
+                rows = _add_profile(birth / pixel, 1.0, table, spacing, size, by_birth, slot, rows)
                 # Bars that are born together, such as all of H0, share a slot.
                 while bar < end and bars[bar, 0] == birth:
                     lifetime = bars[bar, 1] - birth
                     bar += 1
                     if lifetime < np.inf:
                         weight = _clip(lifetime / tau_ref, 0.0, 1.0)
-                        start, stop = _add_profile(
-                            lifetime / pixel, weight, table, spacing, size, by_lifetime, slot
+                        centre = lifetime / pixel
+                        columns = _add_profile(
+                            centre, weight, table, spacing, size, by_lifetime, slot, columns
                         )
-                        left, right = min(left, start), max(right, stop)
-            _add_products(by_birth, by_lifetime, bottom, top, left, right, canvas)
+            _add_products(by_birth, by_lifetime, rows, columns, canvas)
         for row in range(size):
             for k in range(size):
                 images[i, row, k], canvas[row, k] = canvas[row, k], 0.0
@@ -129,38 +132,37 @@ def _add_profile(
     size: int,
     profiles: np.ndarray,
     slot: int,
-) -> tuple[int, int]:
-    """Add a Gaussian's mass in each pixel of one axis, and return the pixels that it reaches."""
+    span: Span,
+) -> Span:
+    """Add a Gaussian's mass in each pixel of one axis, and widen the span to the pixels reached."""
     steps, radius = len(table) // 2, (table.shape[2] - _LANES) // 2
     border = np.rint(centre)
     place = _clip((centre - border) / spacing, -1.0 * steps, 1.0 * steps) + steps
     entry = uint64(place + 0.5)
     t = place - entry
-    start = int(_clip(border - radius, 0.0, 1.0 * size))
-    stop = int(_clip(border + radius, 0.0, 1.0 * size))
+    start = np.int64(_clip(border - radius, 0.0, 1.0 * size))
+    stop = np.int64(_clip(border + radius, 0.0, 1.0 * size))
     skipped = uint64(_clip(radius - border, 0.0, 2.0 * radius))
     for k in range((stop - start + _LANES - 1) // _LANES * _LANES):
         j = skipped + uint64(k)
         mass = table[entry, 3, j] + t * (table[entry, 4, j] + t * table[entry, 5, j])
         mass = table[entry, 0, j] + t * (table[entry, 1, j] + t * (table[entry, 2, j] + t * mass))
         profiles[slot, uint64(start + k)] += weight * abs(mass)
-    return start, stop
+    return start if start < span[0] else span[0], stop if stop > span[1] else span[1]
 
 
 @step
 def _add_products(
     by_birth: np.ndarray,
     by_lifetime: np.ndarray,
-    bottom: int,
-    top: int,
-    left: int,
-    right: int,
+    rows: Span,
+    columns: Span,
     canvas: np.ndarray,
 ) -> None:
     """Paint a batch within the given bounds, and clear its profiles."""
-    first = left // _LANES * _LANES
-    count = (right - first + _LANES - 1) // _LANES * _LANES
-    for row in range(bottom, top):
+    first = columns[0] // _LANES * _LANES
+    count = (columns[1] - first + _LANES - 1) // _LANES * _LANES
+    for row in range(rows[0], rows[1]):
         y = uint64(row)
         for k in range(count):
             x = uint64(first + k)

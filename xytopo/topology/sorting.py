@@ -76,7 +76,9 @@ def _sort_by_leading_bits(
     for digit in range(slots.shape[1]):
         slots[0, digit] = slots[1, digit] = 0
     for j in range(count):
-        digits = uint64(min(max(edges[queue[j]], _LOWEST), _HIGHEST) - _LOWEST) >> dropped
+        value = edges[queue[j]]
+        value = value if value > _LOWEST else _LOWEST
+        digits = uint64((value if value < _HIGHEST else _HIGHEST) - _LOWEST) >> dropped
         keys[0, j] = digits << _EDGE_BITS | queue[j]
         slots[0, digits & low_digit] += 1
         slots[1, digits >> bits] += 1

@@ -56,7 +56,7 @@ def _pair_globally(
 
 @step
 def _find_far_ends(width: int, far_ends: np.ndarray) -> None:
-    """Each edge's other site, and its other plaquette. The first has the edge's own number."""
+    """Each edge's other site, and its other plaquette. The near ones have its site's number."""
     sites = far_ends.shape[1] // 2
     for site in range(sites):
         along_x = uint64(sites + site)
@@ -106,7 +106,8 @@ def _look_ahead(
     These are nearly always the roots. Between the merges, each load would wait for a store.
     """
     for j in range(len(batch)):
-        near = min(batch[j], uint32(batch[j] - len(parents)))
-        a, b = parents[parents[near]], parents[parents[far_ends[batch[j]]]]
+        edge, if_along_x = batch[j], uint32(batch[j] - len(parents))
+        near = if_along_x if if_along_x < edge else edge
+        a, b = parents[parents[near]], parents[parents[far_ends[edge]]]
         found[j, 0], found[j, 1] = a, b
         found[j, 2], found[j, 3] = parents[parents[parents[a]]], parents[parents[parents[b]]]
