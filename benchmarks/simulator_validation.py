@@ -116,7 +116,6 @@ def default_run(label: str, size: int, temperature: float, defects: np.ndarray |
     seconds, names = (time.process_time() - began) / 2, ["energy", "magnetization", "helicity"]
     pairs = zip(names, *(measure(spins, names) for spins in runs), strict=True)
     first = runs[0].provenance
-    print(label, size, temperature, flush=True)
     return {
         "Ensemble": label,
         "L": size,

@@ -70,4 +70,4 @@ def chosen_seed(seed: int | None) -> int:
 
 def check_memory(n: int, shape: tuple[int, int]) -> None:
     """Refuse an ensemble that cannot be held."""
-    limits.check_memory(8 * n * shape[0] * shape[1])
+    limits.check_memory(8 * n * shape[0] * shape[1], "make them in parts, with different seeds")
