@@ -175,10 +175,11 @@ class Trainer:
         """Judge a step by the tensors that the generator's loss on one sample would keep."""
         kept: list[int] = []
 
-        def count(tensor: Tensor) -> None:
+        def count(tensor: Tensor) -> Tensor:
             kept.append(0 if isinstance(tensor, nn.Parameter) else tensor.nbytes)
+            return tensor.detach()
 
-        with torch.autograd.graph.saved_tensors_hooks(count, lambda nothing: nothing):
+        with torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor):
             copy.deepcopy(self.generator_learner.loss)(*self._draw(1), self.progress)
         size = int(PEAK_PER_KEPT_BYTE * self.batch_size * sum(kept))
         check_memory(size, "train on a smaller lattice, or with smaller batches")
