@@ -8,9 +8,9 @@ import numpy as np
 import torch
 
 import xytopo_gan as xg
+from benchmarks.generator_scores import REFINE
 from benchmarks.harness import publish
 
-REFINE = 20
 TEMPERATURE = 0.8
 
 
@@ -32,7 +32,7 @@ def main() -> None:
     jobs = [
         *(
             ("One pair", xg.vortex_pair(size, (0, 3))[None], n)
-            for size, n in [(16, 10_000), (32, 2000), (64, 500), (128, 100), (256, 16)]
+            for size, n in [(16, 5000), (32, 1000), (64, 250), (128, 64), (256, 16)]
         ),
         *(
             (
@@ -52,7 +52,7 @@ def main() -> None:
         rates = {
             "`simulate`": rate(n, partial(simulate, patterns, n)),
             "`generate`": rate(n, generate),
-            f"`generate`, {REFINE} sweeps": rate(n, partial(generate, refine=REFINE)),
+            "`generate`, refined": rate(n, partial(generate, refine=REFINE)),
         }
         shown = {name: f"{float(f'{value:.2g}'):,g}" for name, value in rates.items()}
         rows.append({"defects": job, "L": patterns.shape[1], "samples": f"{n:,}"} | shown)

@@ -1,4 +1,6 @@
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +10,8 @@ import xytopo as xt
 import xytopo_gan as xg
 from xytopo.physics.measures import sample_measures
 from xytopo_gan.generation import SHIPPED_WEIGHTS
+from xytopo_gan.networks.saved import write_generator
+from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator
 
 PAIR = xg.vortex_pair(8, (0, 2))
 BLOCKS = np.kron([[1, 0, 0, 0], [0, 0, 0, 0], [0, 0, -1, 0], [0, 0, 0, 0]], np.ones((2, 2)))
@@ -120,3 +124,18 @@ def test_a_run_of_any_preset_loads_and_generates(preset, tmp_path):
     assert preset in repr(trained)
     with pytest.raises(xt.InputError, match="this model serves"):
         trained.generate(PAIR, 0.6)
+
+
+def test_the_validation_example_draws_the_papers_figures(tmp_path):
+    network = SpinWaveGenerator((4, 4), (0.5,), channels=4, width=4)
+    write_generator(network, tmp_path / "generator.safetensors")
+    example = runpy.run_path(Path(__file__).parents[2] / "examples" / "validate_generator.py")
+    words = ["--model", str(tmp_path), "-o", str(tmp_path), "-n", "20"]
+    example["main"](words, standalone_mode=False)
+    assert {path.name[:5] for path in tmp_path.glob("*.png")} == {
+        "fig09",
+        "fig10",
+        "fig11",
+        "fig12",
+    }
+    assert (tmp_path / "report.html").exists()
