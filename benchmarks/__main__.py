@@ -5,7 +5,7 @@ import importlib
 import click
 
 #: Each is a module of this package with a ``main()``.
-BENCHMARKS = ["peers", "command", "scaling", "interfaces", "simulator"]
+BENCHMARKS = ["peers", "command", "scaling", "interfaces", "simulator", "generator"]
 
 
 @click.command()

@@ -66,7 +66,9 @@ def test_a_write_that_fails_leaves_the_old_file(tmp_path):
 
 
 def test_the_library_loads_no_heavy_package_it_does_not_need(python):
-    code = "import sys, xytopo as xt, xytopo_gan as xg; xt.compare, xg.simulate; print(*sys.modules)"
+    code = (
+        "import sys, xytopo as xt, xytopo_gan as xg; xt.compare, xg.simulate; print(*sys.modules)"
+    )
     assert not {"torch", "matplotlib", "sklearn"} & set(python(code).stdout.split())
 
 
@@ -94,3 +96,14 @@ def test_torch_keeps_its_thread_count(python):
         "print(torch.get_num_threads())"
     )
     assert python(code).stdout == "3\n"
+
+
+def test_a_write_follows_a_link_and_spares_special_files(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "data")
+    with replacing(tmp_path / "link") as stream:
+        stream.write(b"new")
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "data").read_text() == "new"
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(xt.InputError, match="regular"), replacing(tmp_path / "pipe"):
+        pass
+    assert (tmp_path / "pipe").is_fifo()

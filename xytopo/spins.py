@@ -90,6 +90,12 @@ class Spins:
         """The largest possible angle between two spins."""
         return np.pi / 2 if self.symmetry == "nematic" else np.pi
 
+    @property
+    def kind(self) -> str:
+        """The spins and the boundary in words, such as ``"polar, torus"``."""
+        boundary = ("open", "cylinder", "torus")[sum(self.periodic)]
+        return f"{self.symmetry if self.planar else 'three-component'}, {boundary}"
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -106,9 +112,7 @@ class Spins:
         return replace(self, values=np.ascontiguousarray(self.values[index]), **labels)
 
     def __repr__(self) -> str:
-        kind = self.symmetry if self.planar else "three-component"
-        boundary = ("open", "cylinder", "torus")[sum(self.periodic)]
-        return f"Spins({len(self)} × {self.lattice[0]}×{self.lattice[1]}, {kind}, {boundary})"
+        return f"Spins({len(self)} × {self.lattice[0]}×{self.lattice[1]}, {self.kind})"
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write an ``.npz`` file that `load` reads back whole. ``force`` allows overwriting."""

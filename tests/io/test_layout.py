@@ -79,3 +79,25 @@ def test_four_axes(rng):
         xt.as_spins(np.zeros((5, 4, 8, 8)))
     with refusal("4 components"):
         xt.as_spins(np.zeros((5, 4, 8, 8)), layout="ncyx")
+
+
+def test_flat_rows_of_vectors_are_asked_about():
+    rows = cos_sin(spin_waves(100, (16, 16), 0.5)).reshape(100, 256, 2)
+    with refusal("--shape 16 16", "--layout yxc"):
+        xt.as_spins(rows)
+    assert len(xt.as_spins(rows, shape=(16, 16))) == 100
+    assert xt.as_spins(cos_sin(spin_waves(1, (100, 256), 0.5)[0])).lattice == (100, 256)
+
+
+def test_a_scan_has_a_temperature_for_each_of_its_first_axis(tmp_path):
+    scan, levels = spin_waves(12, (8, 8), 0.5).reshape(3, 4, 8, 8), [0.2, 0.4, 0.6]
+    np.savez(tmp_path / "labelled.npz", spins=scan, temperatures=levels)
+    np.save(tmp_path / "flat.npy", scan.reshape(3, 4, 64))
+    for spins in (
+        xt.as_spins(scan, layout="nnyx", temperature=levels),
+        xt.load(tmp_path / "labelled.npz", layout="nnyx"),
+        xt.load(tmp_path / "flat.npy", layout="nnyx", shape=(8, 8), temperature=levels),
+    ):
+        np.testing.assert_array_equal(spins.temperature, np.repeat(levels, 4))
+    with refusal("temperature has shape (3,)"):  # either axis could be meant
+        xt.as_spins(scan[:, :3], layout="nnyx", temperature=levels)

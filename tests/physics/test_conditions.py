@@ -73,3 +73,10 @@ def test_patterns_share_a_condition_exactly_if_a_symmetry_links_them(seed):
     images = [{smallest_image(patterns[i]) for i in set(g.members[0] // 10)} for g in groups]
     assert all(len(found) == 1 for found in images)
     assert len(set.union(*images)) == len(groups)
+
+
+def test_no_two_conditions_have_one_label():
+    rng = np.random.default_rng(0)
+    patterns = rng.permuted(np.tile([1, 1, -1, -1] + [0] * 252, (300, 1)), axis=1)
+    spins = xt.as_spins(np.zeros((300, 16, 16)), defects=patterns)
+    assert xt.observables(spins)["condition"].is_unique

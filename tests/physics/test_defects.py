@@ -65,3 +65,9 @@ def test_every_encoding_of_a_clock_field_has_the_same_charges(states, seed):
         np.testing.assert_array_equal(xt.winding_numbers(xt.Spins(encoded)), charges)
     assert not charges.sum(axis=(1, 2)).any()
     assert states > 2 or not charges.any()
+
+
+def test_three_components_in_one_plane_have_no_skyrmions():
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, (3, 8, 8))
+    field = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=-1)
+    assert not xt.winding_numbers(field).any()

@@ -11,7 +11,7 @@ from xytopo.io.numbers import as_numbers
 from xytopo.parallel import chunks
 from xytopo.spins import Spins
 
-#: Labels this close are the same: 0.8 in float32 is 0.8.
+#: Labels this close (relatively, above 1) are the same: 0.8 in float32 is 0.8.
 TOLERANCE = 1e-6
 
 
@@ -126,7 +126,7 @@ def _defects(label: np.ndarray, spins: Spins) -> np.ndarray:
 
 def _first_difference(stored: np.ndarray, label: np.ndarray) -> int | None:
     for part in chunks(len(label), max(1, label[0].size)):
-        differs = ~np.isclose(stored[part], label[part], rtol=0, atol=TOLERANCE)
+        differs = np.abs(stored[part] - label[part]) > TOLERANCE * np.maximum(stored[part], 1)
         if differs.any():
             return part.start + int(np.argwhere(differs)[0, 0])
     return None

@@ -1,12 +1,13 @@
 """Which axis is which: any array to (n, H, W, c), where c is 1 for angles."""
 
 import math
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from xytopo.errors import InputError
 from xytopo.io.limits import check_lattice
+from xytopo.io.numbers import as_numbers
 from xytopo.io.options import Options, option
 
 #: Entries along each axis that a guess looks at.
@@ -43,6 +44,25 @@ def arrange(array: np.ndarray, options: Options) -> tuple[np.ndarray, str]:
     if layout not in ("yx", "nyx"):
         array = array.transpose(sorted(range(array.ndim), key=lambda i: "nyxc".index(layout[i])))
     return array.reshape(n, height, width, components), layout
+
+
+def along_samples(label: Any, sides: tuple[int, ...], layout: str | None) -> Any:
+    """Where several axes count samples, as in a scan of temperatures, spread a label over them.
+
+    The label has the shape of all of those axes, or is as long as just one of them.
+    """
+    if label is None or layout is None or layout.count("n") < 2:
+        return label
+    if len(sides) < len(layout):  # flat rows
+        layout = layout.replace("x", "")
+    counts = tuple(side for side, letter in zip(sides, layout, strict=True) if letter == "n")
+    values = np.asarray(as_numbers(label, "a label"))
+    if values.ndim == 1 and counts.count(len(values)) == 1:
+        values = values.reshape([count if count == len(values) else 1 for count in counts])
+    fits = values.ndim == len(counts) and all(
+        length in (1, count) for length, count in zip(values.shape, counts, strict=True)
+    )
+    return np.broadcast_to(values, counts).ravel() if fits else label
 
 
 def _unflatten(
@@ -85,12 +105,8 @@ def _fits(sides: tuple[int, ...], layout: str, shape: tuple[int, int]) -> bool:
 def _guess(array: np.ndarray, options: Options) -> str:
     sides = array.shape
     if array.ndim == 2:
-        side = math.isqrt(sides[1])
-        if side >= 8 and side**2 == sides[1] != sides[0]:
-            raise InputError(
-                f"shape {sides} could be flat rows or one long lattice: pass "
-                f"{option('shape', (side, side))} for rows, or {option('layout', 'yx')}"
-            )
+        if side := _side_of_rows(sides):
+            _ask_rows(sides, side, "yx")
         return "yx"
     if array.ndim == 3:
         return _guess_three_axes(array, options)
@@ -120,6 +136,8 @@ def _guess_three_axes(array: np.ndarray, options: Options) -> str:
         may_be_angles = second <= 3 or options.units is not None
         if may_be_angles and _constant_length(_middle(array), axis=2) is False:
             _ask(sides, ("nyx", "angles"), ("yxc", "one vector field"))
+        if (side := _side_of_rows(sides)) and _folds_smoothly(array, side):
+            _ask_rows(sides, side, "yxc")
         return "yxc"
     if real and first in (2, 3) and _constant_length(_middle(array), axis=0):
         _ask(sides, ("cyx", "one vector field"), ("nyx", f"{first} configurations"))
@@ -129,6 +147,26 @@ def _guess_three_axes(array: np.ndarray, options: Options) -> str:
         if first > 2 and _smooth_only_in_front(_middle(array)):
             _ask(sides, ("yxn", f"{last} configurations"), ("nyx", f"{first} configurations"))
     return "nyx"
+
+
+def _side_of_rows(sides: tuple[int, ...]) -> int:
+    """L, if the second axis could be a flat L×L lattice; otherwise 0."""
+    side = math.isqrt(sides[1])
+    return side if side >= 8 and side**2 == sides[1] != sides[0] else 0
+
+
+def _folds_smoothly(vectors: np.ndarray, side: int) -> bool:
+    """Whether entries ``side`` apart in a row are more alike than those of successive rows."""
+    block = np.ma.masked_invalid(vectors[:_BLOCK, : _BLOCK * side].astype(np.float64))
+    folded = np.abs(block[:, side:] - block[:, :-side]).mean()
+    return len(block) > 1 and bool(1.1 * folded < np.abs(np.diff(block, axis=0)).mean())
+
+
+def _ask_rows(sides: tuple[int, ...], side: int, layout: str) -> NoReturn:
+    raise InputError(
+        f"shape {sides} could be flat rows or one long lattice: pass "
+        f"{option('shape', (side, side))} for rows, or {option('layout', layout)}"
+    )
 
 
 def _ask(sides: tuple[int, ...], *readings: tuple[str, str]) -> NoReturn:

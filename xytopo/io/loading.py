@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from xytopo.io.archives import Entries, open_binary
 from xytopo.io.contents import Contents, find_key, is_ours, select
 from xytopo.io.joining import join
 from xytopo.io.labels import with_labels
-from xytopo.io.layout import arrange
+from xytopo.io.layout import along_samples, arrange
 from xytopo.io.limits import check_memory
 from xytopo.io.options import Options, about
 from xytopo.io.paths import Paths, list_files
@@ -34,6 +35,7 @@ def read_files(paths: Paths, options: Options) -> Spins:
         with about(source):
             check_memory(sum(file.stat().st_size for file in files))
     contents = [_read_contents(file, options) for file in files]
+    sides = contents[0].array.shape
     if len(files) > 1 and not any(content.stored for content in contents):
         spins = _read_together(files, contents, options, source)
     else:
@@ -45,6 +47,8 @@ def read_files(paths: Paths, options: Options) -> Spins:
                     parts[-1] = with_labels(parts[-1], temperature=labels["temperature"])
         spins = join(parts)
     with about(source):
+        if len(files) == 1:
+            labels = _spread(labels, sides, options)
         return replace(with_labels(spins, **labels), source=source)
 
 
@@ -92,8 +96,13 @@ def _read_alone(contents: Contents, options: Options) -> Spins:
         return restate(npz.restore(contents.array, contents.stored), options)
     array = contents.array
     spins = read_array(array, contents.complete(options), owned=array.flags.writeable)
-    spins = npz.annotate(spins, contents.stored)
+    spins = npz.annotate(spins, _spread(contents.stored, array.shape, options))
     return replace(spins, reading=spins.reading + contents.notes)
+
+
+def _spread(labels: dict[str, Any], sides: tuple[int, ...], options: Options) -> dict[str, Any]:
+    names = labels.keys() & {"temperature", "chain"}
+    return labels | {name: along_samples(labels[name], sides, options.layout) for name in names}
 
 
 def _read_together(

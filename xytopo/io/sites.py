@@ -27,6 +27,12 @@ def from_sites(table: np.ndarray, header: list[str]) -> tuple[np.ndarray, tuple[
     # Two columns of a small clock lattice can make a grid by chance, but hardly a sorted one.
     in_order = [pair for pair in grids if any(_is_sorted(places[column]) for column in pair)]
     if not named + in_order:
+        if {"x", "y"} <= set(names) or _has_coordinates(table):
+            raise InputError(
+                "this looks like a list of sites, but not of each site of one grid once: give a "
+                "file for each frame, with NaN for a missing spin, "
+                f"or pass {option('layout', 'yx')} if this is a lattice"
+            )
         return None
     x, y = (named + in_order)[0]
     spin = [
@@ -50,6 +56,12 @@ def from_sites(table: np.ndarray, header: list[str]) -> tuple[np.ndarray, tuple[
 def _is_grid(x: np.ndarray, y: np.ndarray) -> bool:
     width, height = x.max() + 1, y.max() + 1
     return min(width, height) >= 3 and width * height == len(x) == len(np.unique(y * width + x))
+
+
+def _has_coordinates(table: np.ndarray) -> bool:
+    """Whether two columns hold various whole numbers, and another holds fractions."""
+    whole = (table == np.rint(table)).all(axis=0)
+    return np.count_nonzero(np.ptp(table[:, whole], axis=0) >= 2) >= 2 and not whole.all()
 
 
 def _is_sorted(places: np.ndarray) -> bool:

@@ -32,9 +32,9 @@ class Line(NamedTuple):
 
 def read_table(path: Path, options: Options) -> tuple[np.ndarray, tuple[str, ...]]:
     """Return the (rows, columns) numbers of a text file, and notes on what was left out."""
-    check_memory(path.stat().st_size)
-    with path.open(encoding="utf-8-sig", errors="replace") as stream:
-        lines = [line for number, text in enumerate(stream, 1) if (line := _parse(number, text))]
+    check_memory(3 * path.stat().st_size)
+    texts = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    lines = [line for number, text in enumerate(texts, 1) if (line := _parse(number, text))]
     width = _width(lines)
     rows = _data_rows(lines, width)
     table = np.full((len(rows), width), np.nan)
@@ -44,8 +44,8 @@ def read_table(path: Path, options: Options) -> tuple[np.ndarray, tuple[str, ...
         table = table[:, min(row.indent for row in rows) :]
     if options.layout is None and options.shape is None:
         _check_blocks([row.number for row in rows], table.shape[1])
-        above = [line.words for line in lines if line.number < rows[0].number and line.words]
-        if sites := from_sites(table, above[-1] if above else []):
+        above = (re.findall(r'[^\s,;"#%!/]+', text) for text in texts[: rows[0].number - 1][::-1])
+        if sites := from_sites(table, header=next(filter(None, above), [])):
             return sites
     return _without_margins(table)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NoReturn
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from xytopo.errors import InputError
 from xytopo.io import evidence
 from xytopo.io.labels import as_mask, plaquette_shape, tidy_mask, with_labels
-from xytopo.io.layout import arrange
+from xytopo.io.layout import along_samples, arrange
 from xytopo.io.limits import check_boundary, check_memory
 from xytopo.io.options import Options, option
 from xytopo.parallel import chunks
@@ -35,6 +36,11 @@ class BadSite(InputError):
 def read_array(array: np.ndarray, options: Options, *, owned: bool = False) -> Spins:
     """Read an array as the options say. Only an ``owned`` array may be changed or kept."""
     field, layout = arrange(array, options)
+    if layout.count("n") > 1:
+        spread = partial(along_samples, sides=array.shape, layout=layout)
+        options = replace(
+            options, temperature=spread(options.temperature), chain=spread(options.chain)
+        )
     return read_field(field, options, describe_axes(array.shape, layout, field), owned=owned)
 
 
@@ -168,7 +174,9 @@ def _directions(
         length = np.sqrt(np.einsum("...c,...c->...", block, block))
         shortest, longest = length.min(), length.max()
         if not longest < math.inf:
-            _refuse_site(~np.isfinite(length), valid, "is not a finite spin (NaN or infinity)", part.start)
+            _refuse_site(
+                ~np.isfinite(length), valid, "is not a finite spin (NaN or infinity)", part.start
+            )
         if shortest == 0:
             _refuse_site(length == 0, valid, "is a zero vector, with no direction", part.start)
         if components == 3:

@@ -1,16 +1,16 @@
 """Splitting an ensemble by its labels, since a variance across different physics is wrong."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
+from xytopo.io.labels import TOLERANCE
 from xytopo.physics.patterns import PatternClass, classify_patterns
 from xytopo.spins import Spins
 
-#: Temperatures that agree to this (relatively, above 1) are one label: 0.8 in float32 is 0.8.
-TOLERANCE = 1e-6
 #: A pattern with fewer samples than this at a temperature, in every ensemble, is pooled.
 FEW = 10
 
@@ -31,7 +31,7 @@ class Condition:
     pooled : bool
         Whether rare patterns of this count and distance were put together. They get no variances.
     variant : int
-        From 1, where different patterns agree in all the rest; otherwise 0.
+        From 1, where different patterns would have one label; otherwise 0.
     """
 
     temperature: float | None = None
@@ -108,7 +108,17 @@ def split_conditions(*ensembles: Spins) -> list[Group]:
             parts = np.split(cell, np.searchsorted(cell, starts[1:-1]))
             members = tuple(part - start for part, start in zip(parts, starts[:-1], strict=True))
             groups.append(Group(refined, members))
-    return groups
+    return list(_told_apart(groups))
+
+
+def _told_apart(groups: list[Group]) -> Iterator[Group]:
+    """Number the conditions that would have the same label."""
+    total, seen = Counter(group.condition.label for group in groups), Counter[str]()
+    for group in groups:
+        label = group.condition.label
+        seen[label] += 1
+        variant = seen[label] if total[label] > 1 else 0
+        yield replace(group, condition=replace(group.condition, variant=variant))
 
 
 def _temperature_levels(ensembles: tuple[Spins, ...]) -> tuple[list[float | None], np.ndarray]:
@@ -128,9 +138,8 @@ def _pool_rare(
     if sum(rare) < 2:
         rare = [False] * len(patterns)
     common = [pattern for pattern, is_rare in zip(patterns, rare, strict=True) if not is_rare]
-    ambiguous = len({kind.offset for kind, _ in common}) < len(common)
-    for number, (kind, cell) in enumerate(common, start=1):
-        yield replace(outline, offset=kind.offset, variant=number * ambiguous), cell
+    for kind, cell in common:
+        yield replace(outline, offset=kind.offset), cell
     if any(rare):
         pool = [cell for (_, cell), is_rare in zip(patterns, rare, strict=True) if is_rare]
         yield replace(outline, pooled=True), np.sort(np.concatenate(pool))

@@ -113,7 +113,9 @@ def _turns(angles: np.ndarray, period: float, periodic: tuple[bool, bool]) -> np
 def _solid_angle(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
     """The signed area of the spherical triangle with unit vectors a, b, c at its corners."""
     volume = np.vecdot(a, np.cross(b, c))
-    return 2 * np.arctan2(volume, 1 + np.vecdot(a, b) + np.vecdot(b, c) + np.vecdot(c, a))
+    area = 2 * np.arctan2(volume, 1 + np.vecdot(a, b) + np.vecdot(b, c) + np.vecdot(c, a))
+    # Three spins in one plane span nothing, or either hemisphere alike.
+    return np.where(np.abs(volume) < 1e-14, 0.0, area)
 
 
 def _closed(field: np.ndarray, periodic: tuple[bool, bool]) -> np.ndarray:

@@ -97,7 +97,7 @@ def observable_terms(
     temperature, square = condition.temperature, magnetization**2
     if temperature is not None:
         terms["susceptibility"] = n_sites * square / temperature
-    if condition.pooled or len(energy) < 2:
+    if condition.pooled or len(energy) < 3:  # two samples give a variance no error
         return terms
     if temperature is not None:
         spread = (magnetization - magnetization.mean()) ** 2
