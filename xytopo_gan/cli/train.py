@@ -39,6 +39,9 @@ def train(
 ) -> None:
     """Train a generator on DATA, such as a file from 'xytopo-gan dataset'.
 
+    The spinwave preset learns the XY model at J = 1 from its energy, and takes little but the
+    defects and temperatures from DATA. To learn other data, use one of the paper's presets.
+
     The folder receives the generator, a checkpoint every minute, and the metrics with their plots.
     For several GPUs, start it as 'torchrun --nproc-per-node 4 -m xytopo_gan train ...'.
     """

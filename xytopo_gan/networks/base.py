@@ -95,12 +95,11 @@ class Generator(nn.Module, ABC):
 
     @abstractmethod
     def training_pass(
-        self, real: Tensor, conditions: Conditions, progress: Tensor
+        self, conditions: Conditions, progress: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """Fresh fields, and by name the scalar terms to add to their adversarial loss.
 
-        ``real`` holds fields under the same conditions, and the scalar ``progress`` is the fraction
-        of the run that is done.
+        The scalar ``progress`` is the fraction of the run that is done.
         """
 
     def sample(self, conditions: Conditions) -> Tensor:

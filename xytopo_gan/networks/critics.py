@@ -24,11 +24,11 @@ class Inception(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         # As one 5×5 convolution, the branches take far fewer kernel launches than apart.
-        kernels = [self.pooled.weight.expand(-1, -1, 3, 3) / 9]
-        kernels += [branch.weight for branch in self.branches]
+        parameters = [*self.pooled.parameters(), *self.branches.parameters()]
+        (pooled, *others), biases = parameters[::2], parameters[1::2]
+        kernels = [pooled.expand(-1, -1, 3, 3) / 9, *others]
         weight = torch.cat([pad(kernel, [2 - kernel.shape[-1] // 2] * 4) for kernel in kernels])
-        bias = torch.cat([branch.bias for branch in (self.pooled, *self.branches)])
-        return conv2d(wrap_pad(features, 2), weight, bias, stride=2)
+        return conv2d(wrap_pad(features, 2), weight, torch.cat([*biases]), stride=2)
 
 
 class CriticBlock(nn.Module):

@@ -171,7 +171,7 @@ class UNet(Generator):
         return torch.atan2(fields[:, 1], fields[:, 0])
 
     def training_pass(
-        self, real: Tensor, conditions: Conditions, progress: Tensor
+        self, conditions: Conditions, progress: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
         fake = self(conditions)
         weight = self.options["winding_weight"] * (progress >= WINDING_FROM)

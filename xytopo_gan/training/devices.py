@@ -1,9 +1,10 @@
 """Where a run computes: the device, CUDA graphs and streams, and the processes of ``torchrun``."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import torch
@@ -19,11 +20,12 @@ WARM_UP_STEPS = 11  #: DistributedDataParallel needs this many before it can be 
 
 @dataclass(frozen=True)
 class Process:
-    """This process among those that train together."""
+    """This process among those that train together. ``at_exit`` unwinds before it leaves them."""
 
     device: torch.device
     rank: int = 0
     count: int = 1
+    at_exit: ExitStack = field(default_factory=ExitStack)
 
     def share(self, module: nn.Module) -> nn.Module:
         """The module, with its gradients averaged over the processes."""
@@ -56,6 +58,18 @@ def choose_device(name: str | None) -> torch.device:
 
 
 @contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed the CPU and this device alone, and give the caller's streams back afterwards."""
+    gpus = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed)
+        yield
+
+
+@contextmanager
 def _tuned_for(device: torch.device) -> Iterator[None]:
     """On a GPU, let cuDNN time its algorithms, and multiply matrices in TF32."""
     before = torch.backends.cudnn.benchmark, torch.get_float32_matmul_precision()
@@ -73,22 +87,17 @@ def _tuned_for(device: torch.device) -> Iterator[None]:
 def this_process(device_name: str | None = None) -> Iterator[Process]:
     """Take a GPU if there is one, and join the other processes if ``torchrun`` started this one.
 
-    torch's random state and settings are the caller's again afterwards.
+    torch's settings are the caller's again afterwards.
     """
     device = choose_device(device_name)
-    on_gpu = device.type == "cuda"
-    joins = distributed.is_torchelastic_launched() and not distributed.is_initialized()
-    if joins:
-        distributed.init_process_group("nccl" if on_gpu else "gloo")
-    try:
-        with torch.random.fork_rng(devices=[device] if on_gpu else []), _tuned_for(device):
-            if distributed.is_initialized():
-                yield Process(device, distributed.get_rank(), distributed.get_world_size())
-            else:
-                yield Process(device)
-    finally:
-        if joins:
-            distributed.destroy_process_group()
+    with _tuned_for(device), ExitStack() as at_exit:
+        if distributed.is_torchelastic_launched() and not distributed.is_initialized():
+            distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+            at_exit.callback(distributed.destroy_process_group)
+        if distributed.is_initialized():
+            yield Process(device, distributed.get_rank(), distributed.get_world_size(), at_exit)
+        else:
+            yield Process(device, at_exit=at_exit)
 
 
 class Lane:
@@ -128,6 +137,7 @@ class Replayed:
 
     def __call__(self) -> None:
         if self.capture and self.calls == WARM_UP_STEPS:
+            gc.collect()  # to free an earlier graph in the middle of a capture is a CUDA error
             self.graph = torch.cuda.CUDAGraph()
             # NCCL's watchdog thread makes calls that the default error mode forbids to all threads.
             with torch.cuda.graph(
@@ -141,3 +151,10 @@ class Replayed:
         with self.lane.branch():
             self.work()
         self.lane.merge()
+
+    def close(self) -> None:
+        """Free the graph. NCCL cannot shut down while one holds its all-reduces."""
+        if self.graph is not None:
+            torch.cuda.synchronize()
+            self.graph.reset()
+            self.graph = None

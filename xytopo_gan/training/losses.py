@@ -50,11 +50,9 @@ class GeneratorLoss(nn.Module):
         self.critics = tuple(critics)  # no submodules, since this loss does not train them
         self.adversarial_weight = adversarial_weight
 
-    def forward(
-        self, real: Tensor, conditions: Conditions, progress: Tensor
-    ) -> tuple[Tensor, Terms]:
+    def forward(self, conditions: Conditions, progress: Tensor) -> tuple[Tensor, Terms]:
         """The loss for a fresh batch, and its terms for the record."""
-        fake, terms = self.network.training_pass(real, conditions, progress)
+        fake, terms = self.network.training_pass(conditions, progress)
         scores = [critic(critic.view(fake, conditions), conditions) for critic in self.critics]
         terms = {"adversarial": -self.adversarial_weight * torch.stack(scores).mean(), **terms}
         return torch.stack(list(terms.values())).sum(), terms

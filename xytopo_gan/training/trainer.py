@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.autograd.graph import saved_tensors_hooks
 
 from xytopo.errors import InputError
 from xytopo.io.limits import check_memory
@@ -13,7 +14,7 @@ from xytopo_gan.networks.base import Conditions
 from xytopo_gan.networks.saved import FAMILIES
 from xytopo_gan.training.augment import augment
 from xytopo_gan.training.data import Batches, TrainingSet
-from xytopo_gan.training.devices import Lane, Process, Replayed
+from xytopo_gan.training.devices import Lane, Process, Replayed, seeded
 from xytopo_gan.training.losses import CriticLoss, GeneratorLoss
 from xytopo_gan.training.presets import Preset
 
@@ -94,11 +95,11 @@ class Trainer:
         self.batch_size = preset.batch_size // process.count
         self.steps_done = self.losses_taken_at = 0
 
-        torch.manual_seed(seed)
         temperatures = np.unique(data.temperature).tolist()
-        self.generator = FAMILIES[preset.family](data.shape, temperatures, **preset.network)
+        with seeded(seed, process.device):
+            self.generator = FAMILIES[preset.family](data.shape, temperatures, **preset.network)
+            self.critics = self.generator.make_critics()
         self.generator.check(data.shape, np.array(temperatures))
-        self.critics = self.generator.make_critics()
         self.batches = Batches(data, process.device)
         generator_loss = GeneratorLoss(self.generator, self.critics, preset.adversarial)
         self.generator_learner = Learner(generator_loss, preset.generator_rate, preset, process)
@@ -114,6 +115,7 @@ class Trainer:
         self.progress = torch.zeros((), device=process.device)
         self.decay = torch.zeros((), device=process.device)
         self.run_update = Replayed(self.update, self.generator_learner.lane, capture)
+        process.at_exit.callback(self.run_update.close)
         if process.device.type == "cpu":  # a GPU that is full says so, but Linux kills the process
             self._check_memory()
 
@@ -124,14 +126,15 @@ class Trainer:
         self.progress.fill_(self.steps_done / self.preset.steps)
         self.decay.fill_(self.preset.decay(self.steps_done))
         stream = np.random.SeedSequence(self.seed, spawn_key=(self.process.rank, self.steps_done))
-        torch.manual_seed(int(stream.generate_state(1, np.uint64)[0]))
-        self.run_update()
+        with seeded(int(stream.generate_state(1, np.uint64)[0]), self.process.device):
+            self.run_update()
         self.steps_done += 1
 
     def update(self) -> None:
         """The whole step: the same function on a CPU, and captured on a GPU."""
         self._update_critics()
-        self.generator_learner.descend(*self._draw(self.batch_size), self.progress)
+        _, conditions = self._draw(self.batch_size)
+        self.generator_learner.descend(conditions, self.progress)
         with torch.no_grad():
             latest = self.generator.state_dict()
             for name, mean in self.average.state_dict().items():
@@ -179,23 +182,22 @@ class Trainer:
             kept.append(0 if isinstance(tensor, nn.Parameter) else tensor.nbytes)
             return tensor.detach()
 
-        with torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor):
-            copy.deepcopy(self.generator_learner.loss)(*self._draw(1), self.progress)
+        with seeded(0, self.process.device), saved_tensors_hooks(count, lambda tensor: tensor):
+            _, conditions = self._draw(1)
+            copy.deepcopy(self.generator_learner.loss)(conditions, self.progress)
         size = int(PEAK_PER_KEPT_BYTE * self.batch_size * sum(kept))
         check_memory(size, "train on a smaller lattice, or with smaller batches")
 
     def _draw(self, n: int) -> tuple[Tensor, Conditions]:
-        angles, conditions = self.batches.draw(n)
-        if self.preset.augment:
-            angles, conditions = augment(angles, conditions)
-        return self.generator.to_fields(angles, conditions), conditions
+        batch = self.batches.draw(n)
+        return augment(*batch) if self.preset.augment else batch
 
     def _update_critics(self) -> None:
         # The generator is fixed meanwhile, so one call serves all of the critics' batches.
         n = self.preset.critic_steps * self.batch_size
         with torch.no_grad():
-            real, conditions = self._draw(n)
-            fake = self.generator(conditions)
+            angles, conditions = self._draw(n)
+            real, fake = self.generator.to_fields(angles, conditions), self.generator(conditions)
         for critic, learner in zip(self.critics, self.critic_learners, strict=True):
             with learner.lane.branch():  # a GPU runs the critics side by side
                 critic.requires_grad_(True)

@@ -22,17 +22,22 @@ RANK_SCRIPT = """
 import sys
 from safetensors.torch import save_file
 from xytopo_gan.cli import main
+from xytopo_gan.training.data import Batches
 from xytopo_gan.training.loop import Loop
+
+def draw_and_keep(self, n, draw=Batches.draw):
+    self.last = draw(self, n)
+    return self.last
 
 def run_and_keep(self, *arguments, run=Loop.run):
     run(self, *arguments)
     trainer = self.trainer
-    state = trainer.state() | {"batch": trainer.batches.draw(4)[0]}
+    state = trainer.state() | {"batch": trainer.batches.last[0]}
     state = {name: tensor.cpu().contiguous() for name, tensor in state.items()}
     notes = {"graphed": str(trainer.run_update.graph is not None)}
     save_file(state, f"rank{trainer.process.rank}.safetensors", notes)
 
-Loop.run = run_and_keep
+Batches.draw, Loop.run = draw_and_keep, run_and_keep
 main(sys.argv[1:])
 """
 
@@ -91,8 +96,9 @@ def test_graphed_steps_equal_eager_ones(spins, name):
             )
             # Atomic additions reorder sums on a GPU, so the updates agree only nearly.
             assert (ours - theirs).norm() < 0.05 * theirs.norm()
-    assert graphed.run_update.graph is not None
-    assert eager.run_update.graph is None
+        assert graphed.run_update.graph is not None
+        assert eager.run_update.graph is None
+    assert graphed.run_update.graph is None
 
 
 @pytest.mark.gpu
@@ -108,10 +114,13 @@ def test_a_run_moves_between_gpu_and_cpu(spins, tiny, tmp_path):
 
 @pytest.mark.gpu
 @needs_gpu
-def test_torchrun_captures_the_step_on_every_gpu(spins, tmp_path):
-    processes = min(torch.cuda.device_count(), 2)
+@pytest.mark.parametrize("processes", [1, 2])
+def test_torchrun_captures_the_step_and_shuts_down(spins, tmp_path, processes):
+    if torch.cuda.device_count() < processes:
+        pytest.skip("needs two GPUs")
     states = torchrun(processes, tmp_path, spins, "--steps", "20")
     assert b'"graphed":"True"' in (tmp_path / "rank0.safetensors").read_bytes()
     name = "generator.network.output.weight"
     assert states[0][f"{name}.step"] == 20
-    assert torch.equal(states[0][name], states[-1][name])
+    for other in states[1:]:
+        assert torch.equal(states[0][name], other[name])

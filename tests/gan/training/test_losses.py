@@ -58,11 +58,11 @@ def test_the_generator_loses_the_mean_of_its_critics_scores(generator, batch):
     score = (generator(conditions) * weights.mean(0)).sum() / len(real)
     torch.manual_seed(1)
     loss = GeneratorLoss(generator, [Linear(weight) for weight in weights], 1.0)
-    torch.testing.assert_close(loss(real, conditions, torch.tensor(0.0))[0], -score)
+    torch.testing.assert_close(loss(conditions, torch.tensor(0.0))[0], -score)
 
 
 @pytest.mark.parametrize(("progress", "counts"), [(0.33, False), (0.34, True)])
 def test_the_winding_loss_counts_after_a_third_of_the_run(generator, batch, progress, counts):
-    real, _, conditions = batch
-    _, terms = generator.training_pass(real, conditions, torch.tensor(progress))
+    _, _, conditions = batch
+    _, terms = generator.training_pass(conditions, torch.tensor(progress))
     assert bool(terms["winding"] > 0) == counts

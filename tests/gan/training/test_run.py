@@ -115,6 +115,14 @@ def test_the_metrics_hold_the_datas_physics_and_every_loss(train, tiny, spins):
     assert (last[losses].abs() > 0).all(axis=None)
 
 
+def test_with_continuous_temperatures_the_monitor_takes_the_nearest_samples(train, tiny, spins):
+    data = replace(spins, temperature=(32 + np.arange(96)) / 64)
+    coldest = train(tiny, data=data, steps=1).metrics.iloc[0]
+    # Level 16 of 96, with 16 neighbours on each side: a third of the samples.
+    magnetization = abs(np.exp(1j * spins.angles).mean((1, 2)))
+    assert coldest["data_magnetization"] == pytest.approx(magnetization[:33].mean(), rel=1e-5)
+
+
 def test_the_fourier_critic_can_be_switched_off(train, tiny):
     run = train(tiny, fourier_critic=False, steps=1)
     assert {name.split(".")[0] for name in state(run)} == {"generator", "critic1", "average"}

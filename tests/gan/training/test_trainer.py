@@ -37,7 +37,7 @@ class Spreads(Generator):
 
     to_angles = to_fields
 
-    def training_pass(self, real, conditions, progress):
+    def training_pass(self, conditions, progress):
         return self(conditions), {}
 
 

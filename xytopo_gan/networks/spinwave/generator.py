@@ -102,7 +102,7 @@ class SpinWaveGenerator(Generator):
         return self.flow(free_waves(conditions.defects), background, conditions.temperature)
 
     def training_pass(
-        self, real: Tensor, conditions: Conditions, progress: Tensor
+        self, conditions: Conditions, progress: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
         # The free energy needs no data, so it also teaches patterns that the data lack, and dwells
         # on the hardest that they have: defects at the lowest temperature.
