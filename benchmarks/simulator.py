@@ -16,7 +16,7 @@ from xytopo_gan.simulation.chains import Chains, Moves, to_radians
 
 SAMPLES, OFFSET, TARGET = 20_000, (0, 3), 50
 #: For each side: the baseline's records, and its sweeps between them, well under its τ.
-BASELINE_RUN = {16: (30_000, 10), 32: (10_000, 30)}
+BASELINE_RUN = {16: (20_000, 10), 32: (5_000, 30)}
 
 
 def slower_time(spins: Spins) -> float:

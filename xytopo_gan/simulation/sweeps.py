@@ -28,7 +28,9 @@ HITS = 3
 LANES = 32
 
 # The rows of the scratch array that describes a Metropolis move, in every lane.
-_ALONG, _ACROSS, _LOWEST, _HIGHEST, _TURN, _ENERGY = range(0, 6 * LANES, LANES)
+_ALONG, _ACROSS, _LOWEST, _HIGHEST, _TURN, _ENERGY, _TRIAL, _TRIAL_ENERGY = range(
+    0, 8 * LANES, LANES
+)
 
 
 def _series(function: Callable[[np.ndarray], np.ndarray], limit: float, terms: int) -> tuple:
@@ -143,6 +145,12 @@ def _reflection_pass(ticks: Array, rim: Array, couplings: Array, wall: float32) 
 
 
 @_inlined
+def _store(move: Array, index: Any, value: Any) -> None:
+    """Adding zero keeps the compiler from a masked store, which is far slower on AMD CPUs."""
+    move[index] = value + float32(0)
+
+
+@_inlined
 def _begin(move: Array) -> None:
     for lane in range(LANES):
         move[_ALONG + lane] = move[_ACROSS + lane] = move[_TURN + lane] = move[_ENERGY + lane] = 0
@@ -156,23 +164,31 @@ def _feel(move: Array, ticks: Array, inside: Any, outside: Any, coupling: Any, w
         bond, along, across = _bond(ticks, inside, outside, coupling, lane)
         move[_ALONG + lane] += along
         move[_ACROSS + lane] += across
-        move[_LOWEST + lane] = max(move[_LOWEST + lane], bond - wall)
-        move[_HIGHEST + lane] = min(move[_HIGHEST + lane], bond + wall)
+        _store(move, _LOWEST + lane, max(move[_LOWEST + lane], bond - wall))
+        _store(move, _HIGHEST + lane, min(move[_HIGHEST + lane], bond + wall))
 
 
 @_inlined
-def _propose(move: Array, beta: Array, reach: Array, scale: float32, noise: Array) -> None:
-    """Metropolis: try to turn the group further, by up to ±reach·scale."""
+def _propose(move: Array, reach: Array, scale: float32, noise: Array) -> None:
+    """Try turning the group further, by up to ±reach·scale."""
+    for lane in range(LANES):
+        trial = move[_TURN + lane] + reach[lane] * scale * _signed(noise[lane])
+        folded = _folded(trial)
+        energy = move[_ALONG + lane] * _versin(folded) - move[_ACROSS + lane] * _sin(folded)
+        move[_TRIAL + lane], move[_TRIAL_ENERGY + lane] = trial, energy
+
+
+@_inlined
+def _decide(move: Array, beta: Array, noise: Array) -> None:
+    """Metropolis's rule. In one loop with the proposal it was a fifth slower."""
     for lane in range(LANES):
         turn, energy = move[_TURN + lane], move[_ENERGY + lane]
-        trial = turn + reach[lane] * scale * _signed(noise[lane])
-        folded = _folded(trial)
-        trial_energy = move[_ALONG + lane] * _versin(folded) - move[_ACROSS + lane] * _sin(folded)
+        trial, trial_energy = move[_TRIAL + lane], move[_TRIAL_ENERGY + lane]
         cost = max(beta[lane] * (trial_energy - energy), float32(0))
         accept = abs(_signed(noise[LANES + lane])) * _exp(cost) < float32(1)
         accept &= (move[_LOWEST + lane] < trial) & (trial < move[_HIGHEST + lane])
-        move[_TURN + lane] = trial if accept else turn
-        move[_ENERGY + lane] = trial_energy if accept else energy
+        _store(move, _TURN + lane, trial if accept else turn)
+        _store(move, _ENERGY + lane, trial_energy if accept else energy)
 
 
 @_inlined
@@ -204,7 +220,7 @@ def mixed_sweeps(
     counter : where the random stream starts
     """
     members, member_starts, rim, rim_starts = groups
-    move, noise = np.empty(6 * LANES, float32), np.empty(2 * LANES, int32)
+    move, noise = np.empty(8 * LANES, float32), np.empty(2 * LANES, int32)
     words = noise.view(uint64)
     for count in reflections:
         for group in range(len(rim_starts) - 1):
@@ -215,7 +231,8 @@ def mixed_sweeps(
                 _feel(move, ticks, rim[row, 0], rim[row, 1], couplings[row], wall)
             for _ in range(HITS):
                 counter = _fill_randomly(words, counter)
-                _propose(move, beta, reach, float32(2) / np.sqrt(stiffness), noise)
+                _propose(move, reach, float32(2) / np.sqrt(stiffness), noise)
+                _decide(move, beta, noise)
             for member in range(member_starts[group], member_starts[group + 1]):
                 _finish(move, ticks, members[member])
         for _ in range(count):
