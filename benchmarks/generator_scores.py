@@ -34,6 +34,7 @@ CURVES = {
     "diameter": "diameter",
 }
 TRAINED = "L = 16"
+CROWDED = "16 defects, T = 0.1"
 PUBLISHED = {
     "conditions": TRAINED,
     "samples": "The paper",
@@ -58,7 +59,7 @@ class Condition:
 
     @property
     def heat_samples(self) -> int:
-        return 10_000 if len(self.defects) < 32 else 2000
+        return 10_000 if len(self.defects) < 32 and self.group != CROWDED else 2000
 
 
 def pairs(size: int, offsets: Sequence[tuple[int, int]]) -> list[np.ndarray]:
@@ -68,6 +69,7 @@ def pairs(size: int, offsets: Sequence[tuple[int, int]]) -> list[np.ndarray]:
 
 def all_conditions() -> list[Condition]:
     groups = {
+        CROWDED: ([xg.random_pairs(16, 8, 5, seed) for seed in (4, 7, 10)], [0.1]),  # hard ones
         TRAINED: (pairs(16, OFFSETS), [tenths / 10 for tenths in range(1, 10)]),
         "T = 0.45": (pairs(16, OFFSETS), [0.45]),
         "4 defects": ([xg.random_pairs(16, 2, seed=seed) for seed in range(3)], COLD_AND_HOT),
@@ -167,7 +169,7 @@ def rows_so_far() -> list[dict[str, str]]:
 @click.option("--workers", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
 def main(models: tuple[str, ...], only: tuple[str, ...], workers: int | None) -> None:
     conditions = all_conditions()
-    groups = list(dict.fromkeys(condition.group for condition in conditions))
+    groups = sorted(dict.fromkeys(each.group for each in conditions), key=CROWDED.__eq__)
     if not set(only) <= set(groups):
         raise click.BadParameter(f"choose from {groups}", param_hint="--only")
     chosen = only or ([TRAINED] if models else groups)

@@ -12,7 +12,7 @@ from xytopo.files import PathLike
 from xytopo.io.arrays import SpinsLike
 from xytopo.io.labels import with_labels
 from xytopo.io.numbers import as_numbers
-from xytopo.parallel import Workers, chunks
+from xytopo.parallel import Workers, chunks, over_samples
 from xytopo.progress import progress_bar
 from xytopo.version import __version__
 from xytopo_gan.extras import require_torch
@@ -29,6 +29,8 @@ DEFAULT_SAMPLES = 1000
 
 #: Lattice sites in one call of the network. A CPU wants them in its cache, a GPU wants many.
 _BATCH_SITES = {"cpu": 2**15, "cuda": 2**22}
+#: While the network draws one sample, it needs the memory of so many finished ones.
+_WORKING_SAMPLES = 100
 
 
 def load_generator(path: PathLike | None = None, *, device: str = "cpu") -> "SpinGenerator":
@@ -99,7 +101,8 @@ class SpinGenerator:
         Spins
             Labelled with the temperature and the defects. The provenance names the model, and
             counts the samples that were ``repaired`` and those left with ``wrong_defects``. The
-            paper's networks leave some; ``spinwave`` leaves none.
+            paper's networks leave some; ``spinwave`` leaves none. If over 1% are
+            repaired, the pattern is too hard for the model: `simulate` it instead.
         """
         refine, seed = whole_number("refine", refine, least=0), chosen_seed(seed)
         spins = _labelled_blank(defects, temperature, n)
@@ -117,6 +120,7 @@ class SpinGenerator:
             "method": "generator",
             "model": self.network.provenance,
             "seed": seed,
+            "sector": "least twist",
             "refinement": refine,
             "repaired": self.network.repaired - repaired_before,
             "wrong_defects": int(wrong.sum()),
@@ -145,6 +149,11 @@ class SpinGenerator:
             raise InputError(f"the generator draws polar XY spins on a whole torus, unlike {real}")
         if real.temperature is None:
             raise InputError("these samples have no temperature: give one (--temperature T)")
+        if real.defects is not None and any(over_samples(_overtwisted, real, workers)):
+            raise InputError(
+                "these samples wind around the torus more than their defects need, and a generator "
+                "knows only the sector of least twist: use simulate, with --sector"
+            )
         defects = winding_numbers(real, workers=workers) if real.defects is None else real.defects
         fake = self.generate(
             defects, real.temperature, len(real), refine, seed, workers=workers, progress=progress
@@ -156,15 +165,15 @@ class SpinGenerator:
         import torch
 
         from xytopo_gan.networks.base import Conditions
+        from xytopo_gan.training.devices import seeded
 
         assert spins.defects is not None and spins.temperature is not None
         device = next(self.network.parameters()).device
         with (
             torch.inference_mode(),
-            torch.random.fork_rng(devices=[device] if device.type == "cuda" else []),
+            seeded(int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]), device),
             progress_bar(len(spins), "Generating", progress) as bar,
         ):
-            torch.manual_seed(int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]))
             for part in chunks(len(spins), spins.n_sites, _BATCH_SITES[device.type]):
                 defects, temperature = (
                     torch.tensor(label[part], device=device).float()
@@ -177,6 +186,15 @@ class SpinGenerator:
                 bar.update(len(angles))
 
 
+def _overtwisted(spins: Spins) -> bool:
+    """Whether a sample turns by more than half a turn, on average, along its rows or columns."""
+    for axis in (1, 2):
+        turns = (np.roll(spins.values, -1, axis) - spins.values) / (2 * np.pi)
+        if (np.abs((turns - turns.round()).sum(axis).mean(1)) > 0.5 + 1e-6).any():
+            return True
+    return False
+
+
 def _labelled_blank(defects: ArrayLike, temperature: ArrayLike, n: int | None) -> Spins:
     """Room for the samples, with their labels, once these are known to be possible."""
     patterns, temperatures = as_numbers(defects, "defects"), as_numbers(temperature, "temperature")
@@ -185,7 +203,7 @@ def _labelled_blank(defects: ArrayLike, temperature: ArrayLike, n: int | None) -
     if n is None:
         several = patterns.ndim == 3 or temperatures.ndim > 0
         n = max(len(stack), temperatures.size) if several else DEFAULT_SAMPLES
-    check_memory(whole_number("n", n), shape)
+    check_memory(whole_number("n", n) + _WORKING_SAMPLES, shape)
     for pattern in {pattern.tobytes(): pattern for pattern in stack}.values():
         _check_possible(checked_pattern(pattern))
     return with_labels(Spins(np.zeros((n, *shape))), temperature=temperatures, defects=patterns)

@@ -9,6 +9,9 @@ from xytopo.errors import InputError
 from xytopo.files import check_target
 from xytopo_gan.cli.conditions import chosen_pattern, condition_options, output_option, seed_option
 
+#: The share of repaired samples that is usual where the model is accurate.
+TOLERATED_REPAIRS = 0.01
+
 
 @click.command()
 @output_option
@@ -75,5 +78,9 @@ def generate(
     spins.save(output, force=force)
     height, width = spins.lattice
     click.echo(f"Wrote {len(spins):,} samples of {height}×{width} to {output}.")
+    if repaired := spins.provenance["repaired"]:
+        click.echo(f"{repaired:,} of them needed a repair to have these defects.")
+    if repaired > max(1, TOLERATED_REPAIRS * len(spins)):
+        click.echo("So many suggest that the model fits this pattern badly: use simulate instead.")
     if wrong := spins.provenance["wrong_defects"]:
         click.echo(f"This model gave {wrong:,} of them other defects than those asked for.")

@@ -26,6 +26,14 @@ def test_the_file_records_the_conditions_and_the_refinement(generate):
     assert (fake.provenance["refinement"], fake.provenance["seed"]) == (2, 5)
 
 
+def test_a_pattern_that_needs_many_repairs_is_pointed_out(generate):
+    np.save("crowded.npy", xg.random_pairs(8, 12, seed=0))
+    assert (
+        "use simulate" in generate("-o a.npz --defects crowded.npy -T 0.9 -n 100 --seed 0").output
+    )
+    assert "repair" not in generate("-o b.npz --vortex-free -T 0.3 -n 100 --seed 0").output
+
+
 def test_like_copies_the_labels(generate):
     assert generate("-o fake.npz --like real.npz").exit_code == 0
     real, fake = xt.load("real.npz"), xt.load("fake.npz")
