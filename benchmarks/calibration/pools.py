@@ -24,10 +24,11 @@ _BATCH = 20
 
 
 class Pool:
-    """Angles without labels, and their measures. Images and curves are taken when first needed."""
+    """Angles and their measures. Images and curves are taken when first needed."""
 
-    def __init__(self, angles: np.ndarray) -> None:
-        self.spins = Spins(angles)
+    def __init__(self, angles: np.ndarray, temperature: float | None = None) -> None:
+        labels = None if temperature is None else np.full(len(angles), temperature)
+        self.spins = Spins(angles, temperature=labels)
         everything = Selection(self.spins, np.arange(len(angles)))
         (self.values,) = survey([everything], distance_shells(self.spins), 1, False)
         self._shapes: Table = {}
@@ -48,7 +49,7 @@ class Pool:
             selection = Selection(self.spins, new, paths=len(new))
             thresholds = threshold_grid(None, np.pi)
             (shapes,) = measure_shapes([selection], "corners", thresholds, 1, False)
-            shapes.reduce_to_columns()
+            shapes.reduce_to_columns(thresholds)
             for name, values in shapes.values.items():
                 if name not in self._shapes:
                     self._shapes[name] = np.empty((len(self), values.shape[1]), values.dtype)

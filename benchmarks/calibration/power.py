@@ -26,12 +26,13 @@ def faults_found() -> list[Row]:
     excess = broad.values["energy"].var() / exact.values["energy"].var() - 1
     harmonic = Pool(faults.spin_waves(exact.spins.angles, POOL // 2, rng))
     cold = xg.simulate(SIZE, 0.3, POOL // 2, np.zeros((SIZE, SIZE), np.int8), seed=7).angles
-    twin = Pool(faults.thermodynamic_twin(cold, rng))
+    twin = faults.thermodynamic_twin(cold, rng)
     pairs = {
         "T = 0.816 for 0.8": (exact, pools.warm()),
         f"Right mean energy, specific heat {excess:+.0%}": (exact, broad),
         "Gaussian field with the right mean energy": (exact, harmonic),
-        "Gaussian twin of T = 0.3, vortex-free": (Pool(cold), twin),
+        "Gaussian twin of T = 0.3, vortex-free": (Pool(cold, 0.3), Pool(twin, 0.3)),
+        "The same twin, without temperature labels": (Pool(cold), Pool(twin)),
     }
 
     def cases(rng: np.random.Generator) -> Iterator[Case]:

@@ -11,7 +11,7 @@ from xytopo.comparison.catalogue import MEASURES
 from xytopo.comparison.columns import tested_columns
 from xytopo.comparison.results import Verdict
 from xytopo.comparison.screening import screen
-from xytopo.comparison.verdict import decide, independent_samples, start_test
+from xytopo.comparison.verdict import decide, frozen_conditions, independent_samples, start_test
 
 ALPHA = 0.05
 TRIALS = 200
@@ -47,7 +47,8 @@ def trial(conditions: Sequence[Sequence[Draw]], seed: int) -> Outcome:
         for name, evidence in measures.items()
         if test.adjusted(evidence).min() <= ALPHA
     )
-    verdict = decide(test.p_value, ALPHA, independent_samples(screened), complete=True)
+    complete = not frozen_conditions(screened)
+    verdict = decide(test.p_value, ALPHA, independent_samples(screened), complete)
     return Outcome(verdict, test.p_value, named)
 
 

@@ -80,3 +80,20 @@ def test_wrong_defects():
     assert check(result, "defects").value == pytest.approx(1 / 3)
     assert check(result, "defects", "real").passed
     assert "defect_error" in found(result)
+
+
+def test_a_batch_that_recurs_with_noise_has_collapsed():
+    noise = np.random.default_rng(0).normal(0, 1e-3, (400, 8, 8))
+    result = xt.compare(waves(200, 3), np.tile(waves(40, 2), (10, 1, 1)) + noise, thresholds=4)
+    assert "repeats" in found(result)
+    assert not check(result, "repeats").passed
+
+
+@pytest.mark.parametrize("fault", ["byte codes", "cold start"])
+def test_spins_with_many_states_do_not_repeat_by_chance(fault):
+    frames = waves(5, 1, shape=(16, 16))[ORDERS["random"] % 5]
+    if fault == "byte codes":
+        frames = np.round(frames * 128 / np.pi) * np.pi / 128
+    else:
+        frames[0] = 0
+    assert not check(xt.analyze(Spins(frames), thresholds=2), "repeats", "").passed

@@ -39,3 +39,20 @@ def test_the_right_mean_and_variance_with_a_wrong_shape():
     assert rows["energy_distribution"].differs
     assert not rows["energy"].differs
     assert not rows["energy_variance"].differs
+
+
+@pytest.mark.parametrize("states", [None, 6])
+def test_rounding_for_storage_is_no_difference(states):
+    if states:
+        real, fake = np.random.default_rng(0).integers(states, size=(2, 300, 8, 8)) * np.pi / 3
+    else:
+        real, fake = waves(600, 2, 0.01), waves(600, 3, 0.01)
+    result = xt.compare(xt.Spins(real), xt.Spins(fake.round(4)), diameter_samples=0)
+    assert not {*found(result)} - {"vortex_density"}  # bonds of π are ties only to 1e-6
+
+
+def test_detectable_is_in_standard_deviations_of_the_real_side():
+    rng = np.random.default_rng(0)
+    values = {200: rng.normal(size=200), 201: rng.normal(0, 10, 201)}
+    row = differences(waves(200, 2), waves(201, 3), features={"x": lambda s: values[len(s)]})["x"]
+    assert 3.5 < row.detectable / (row.error / values[200].std()) < 5.5

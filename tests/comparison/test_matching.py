@@ -56,3 +56,11 @@ def test_eq_24_runs_across_the_pair_distances():
     single = xt.compare(replace(real[:64], chain=None), fake[:64]).distance_scores
     assert single
     assert all(np.isnan(each.score) for each in single)
+
+
+def test_a_frozen_condition_rules_out_consistent():
+    labels = np.repeat([0.4, 0.5], 200)
+    fake = np.concatenate([waves(200, 2, 0.4), waves(200, 4, rho=0.999)])
+    result = xt.compare(labelled(labels, 3), xt.as_spins(fake, temperature=labels), thresholds=4)
+    assert result.verdict == "inconclusive"
+    assert "for T = 0.5," in result.explanation

@@ -19,7 +19,7 @@ from xytopo.comparison.results import Comparison, ConditionComparison, Finding, 
 from xytopo.comparison.scores import wasserstein_scores
 from xytopo.comparison.study import Study, label, source
 from xytopo.comparison.summaries import Check, Summary
-from xytopo.comparison.verdict import decide, independent_samples, start_test
+from xytopo.comparison.verdict import decide, frozen_conditions, independent_samples, start_test
 from xytopo.io.arrays import SpinsLike
 from xytopo.io.pairs import as_pair
 from xytopo.parallel import Workers
@@ -113,12 +113,15 @@ def compare(
     conditions = tuple(_condition(study, reading, i, *each) for i, each in enumerate(measured))
     findings = reading.findings(conditions)
     independent = independent_samples(study.screened)
-    verdict = decide(test.p_value, alpha, independent, complete=not unmatched)
+    frozen = [conditions[index].label.name for index in frozen_conditions(study.screened)]
+    verdict = decide(test.p_value, alpha, independent, complete=not (unmatched or frozen))
     settings = {"alpha": alpha, "tolerance": tolerance, "seed": seed}
     return Comparison(
         verdict=verdict,
         p_value=test.p_value,
-        explanation=explain(verdict, findings, conditions, unmatched, independent, tolerance),
+        explanation=explain(
+            verdict, findings, conditions, unmatched, frozen, independent, tolerance
+        ),
         measures=findings,
         conditions=conditions,
         distance_scores=tuple(distance_scores(conditions)),
@@ -139,7 +142,7 @@ def _add_condition(
     tables = tuple(each.values for each in shapes)
     scores = {name: wasserstein_scores(tables[0][name], tables[1][name]) for name in tables[0]}
     for each in shapes:
-        each.reduce_to_columns()
+        each.reduce_to_columns(study.thresholds)
     variances = not study.groups[index].condition.pooled
     real, fake = tested_columns(sides, tables, study.discrete, variances)
     test.add(real, fake)

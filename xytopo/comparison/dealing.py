@@ -33,9 +33,11 @@ class Dealt:
     slack : (u,)
         The tolerance, in standard errors.
     resolution : (u,)
-        One standard error of independent samples, in standard deviations of single ones.
+        One standard error of independent samples, in standard deviations of both sides together.
     inflation : (u,)
         The factor on that for samples that are not quite independent. The observed z has it.
+    spread : (u,)
+        The standard deviation of the real samples in that of all; 1 where they show none.
     noise : (u, ...)
         What each of the first samples adds to the error of the difference.
     """
@@ -45,6 +47,7 @@ class Dealt:
     slack: np.ndarray
     resolution: np.ndarray
     inflation: np.ndarray
+    spread: np.ndarray
     noise: np.ndarray
 
 
@@ -61,10 +64,11 @@ def deal(
     z[:, 0] /= inflation
     slack = tolerance * real_spread / (resolution * inflation)
     noise = _leading_noise(pooled[:n], pooled[n:])
+    columns = z, slack, resolution, inflation, np.where(real_spread > 0, real_spread, 1), noise
     stop = 0
     for used in varying:
         part = slice(stop, stop := stop + int(used.sum()))
-        yield Dealt(used, z[part], slack[part], resolution[part], inflation[part], noise[part])
+        yield Dealt(used, *(values[part] for values in columns))
 
 
 class CommonShift:
@@ -74,7 +78,7 @@ class CommonShift:
         columns = len(first.used)
         self.z = np.zeros((columns, first.z.shape[1]), np.float32)
         self.noise = np.zeros((columns, first.noise.shape[1]))
-        self.slack, self.precision = np.zeros((2, columns))
+        self.slack, self.precision, self.variance = np.zeros((3, columns))
         self.independent_noise = 0.0
         self.conditions = 0
 
@@ -86,6 +90,7 @@ class CommonShift:
         self.z[used] += weight[:, None].astype(np.float32) * dealt.z
         self.slack[used] += weight * dealt.slack
         self.precision[used] += weight**2
+        self.variance[used] += (weight * dealt.spread) ** 2
         self.noise[used] += noise
         self.independent_noise += np.sum(noise**2)
 
@@ -98,7 +103,8 @@ class CommonShift:
         shared = np.sqrt(max(1, np.sum(self.noise**2) / (self.independent_noise or 1)))
         z[:, 0] /= shared
         slack = self.slack[used] / (norm * shared)
-        return Dealt(used, z, slack, 1 / norm, np.full(len(norm), shared), self.noise[used])
+        inflation, spread = np.full(len(norm), shared), np.sqrt(self.variance[used]) / norm
+        return Dealt(used, z, slack, 1 / norm, inflation, spread, self.noise[used])
 
 
 def _standardise(
@@ -121,8 +127,12 @@ def _standardise(
             both -= both.mean(axis=1, keepdims=True)
             both /= np.sqrt(np.einsum("ij,ij->i", both, both) / (n + m - 1))[:, None]
             pooled.T[part] = both
-            unseen = np.ptp(both[:, n:], axis=1) * np.sqrt(min(3 / n, 1 / 16))
-            real_spread[part] = np.maximum(both[:, :n].std(axis=1, ddof=min(1, n - 1)), unseen)
+            seen, other = np.ptp(both[:, :n], axis=1), np.ptp(both[:, n:], axis=1)
+            event = np.where(seen > 0, np.minimum(seen, other), other)
+            unseen = event * np.sqrt(min(3 / n, 1 / 16))
+            real_spread[part] = np.maximum(
+                both[:, :n].std(axis=1, ddof=min(1, n - 1)) * (seen > 0), unseen
+            )
     return pooled, real_spread
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from xytopo.comparison.matching import SIDES
 from xytopo.comparison.results import ConditionComparison, Finding, Unmatched, Verdict
-from xytopo.comparison.verdict import ENOUGH
+from xytopo.comparison.verdict import ENOUGH, FROZEN
 
 _NAMED = 3
 
@@ -16,6 +16,7 @@ def explain(
     measures: Sequence[Finding],
     conditions: Sequence[ConditionComparison],
     unmatched: Sequence[Unmatched],
+    frozen: Sequence[str],
     independent: Sequence[int],
     tolerance: float,
 ) -> str:
@@ -43,6 +44,13 @@ def explain(
                 " Run the chain for longer. If the samples are only sorted, label their "
                 "conditions or shuffle them."
             )
+    elif frozen:
+        more = f" and {len(frozen) - _NAMED} more" if len(frozen) > _NAMED else ""
+        text += (
+            f" But a side has at most {FROZEN} independent samples for "
+            f"{'; '.join(frozen[:_NAMED])}{more}, which is too few to tell. Run those chains for "
+            "longer."
+        )
     else:
         energy = next(each for each in measures if each.measure == "energy")
         if np.isfinite(energy.detectable):

@@ -31,6 +31,8 @@ Result = TypeVar("Result")
 SIGMA = 0.1
 #: Less than this in a tested pixel is only the far tail of a Gaussian.
 _FAINT = 1e-7
+#: Below this angle, in radians, edges and bars show how the spins were rounded for storage.
+_STORAGE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +62,11 @@ class Shapes:
     image: MeanImage
     longest: float
 
-    def reduce_to_columns(self) -> None:
+    def reduce_to_columns(self, thresholds: np.ndarray) -> None:
         """Replace each curve by its tested ranges. In place: curves take most of the memory."""
         for name in self.values:
             if name != "image":
+                self.values[name][:, thresholds < _STORAGE] = 0
                 self.values[name] = binned(self.values[name])
 
 
@@ -117,7 +120,9 @@ def _shapes_chunk(
     values = {k: v.astype(np.float32 if v.dtype.kind == "f" else count) for k, v in curves.items()}
 
     diagrams = persistence(cells, workers=1)
-    coarse = persistence_images(diagrams, 1, SIGMA, spins.max_distance / PIXELS, workers=1)
+    loops = [bars[bars[:, 1] - bars[:, 0] > _STORAGE] for bars in diagrams.finite(1)]
+    limit = spins.max_distance
+    coarse = persistence_images(loops, 1, SIGMA, limit / PIXELS, tau_ref=limit, workers=1)
     pixels = coarse.values[:, *tested_pixels().T]
     values["image"] = np.where(pixels > _FAINT, pixels, 0).astype(np.float32)
     fine = mean_image(diagrams, 1, SIGMA, workers=1)

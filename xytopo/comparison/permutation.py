@@ -35,7 +35,7 @@ class Evidence:
     excess : (k,)
         How far \\|z\\| lies beyond the tolerance.
     resolution : (k,)
-        One standard error, in standard deviations of single samples; NaN for a constant column.
+        One standard error, in standard deviations of real samples; NaN for a constant column.
     inflation : (k,)
         The factor in it for samples that are not quite independent.
     offset, scale : float
@@ -144,7 +144,7 @@ class PermutationTest:
         observed, excess = np.zeros((2, len(used)))
         resolution, inflation = np.full(len(used), np.nan), np.ones(len(used))
         observed[used], inflation[used] = z[:, 0], dealt.inflation
-        resolution[used] = dealt.resolution * dealt.inflation
+        resolution[used] = dealt.resolution * dealt.inflation / dealt.spread
         excess[used] = np.maximum(np.abs(z[:, 0]) - dealt.slack, 0)
         largest = np.abs(z).max(axis=0, initial=0).astype(float) ** 2
         # The fit treats all dealings alike, so the test is exact however poor the fit is. The

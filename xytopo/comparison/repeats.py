@@ -10,13 +10,20 @@ _TOLERANCE = 1e-6
 _DISTANCES = 64
 #: Fewer samples than this say nothing about how regular their repeats are.
 _FEW = 20
+#: The mean squared change of a standardised measure is 2 for a new sample, and under this for none.
+_SAME_AGAIN = 0.05
+#: With more different spins than this in one sample, no sample recurs by chance.
+_FEW_STATES = 16
 
 
 def is_discrete(spins: Spins) -> bool:
     """Whether spins take few values, as in Ising and clock models, so that samples may recur."""
-    first = spins.values[0] if spins.planar else spins.values[0] @ np.sqrt([1, 2, 3])
-    values = (first if spins.valid is None else first[spins.valid]).ravel()[:4096]
-    return len(np.unique(values)) <= 0.75 * len(values)
+    for index in np.linspace(0, len(spins) - 1, 5).astype(int):  # the first may be a cold start
+        sample = spins.values[index] if spins.planar else spins.values[index] @ np.sqrt([1, 2, 3])
+        values = (sample if spins.valid is None else sample[spins.valid]).ravel()[:4096]
+        if len(np.unique(values)) > min(0.75 * len(values), _FEW_STATES):
+            return False
+    return True
 
 
 def identities(correlations: np.ndarray) -> np.ndarray:
@@ -38,6 +45,16 @@ def identities(correlations: np.ndarray) -> np.ndarray:
         if not len(undecided):
             break
     return identity
+
+
+def with_cycles(identity: np.ndarray, place: np.ndarray, probes: np.ndarray) -> np.ndarray:
+    """The identities, made equal for each ``place`` in a cycle if the samples there hardly differ.
+
+    That is one batch over and over with a little noise, not chains that ran side by side.
+    ``probes`` are (n, k) standardised measures, and the places count from 0 in the first turn.
+    """
+    recurring = place.any() and np.mean((probes - probes[place]) ** 2) < _SAME_AGAIN
+    return identity[place] if recurring else identity
 
 
 def episodes(identity: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ class Difference:
     Attributes
     ----------
     measure, title : str
-        Such as "euler_graph" and "Euler characteristic of the edge graph".
+        Such as "image" and "Persistence image".
     kind : "scalar", "distribution", "correlation", "image", "curve" or "feature"
     score, exact_score : float
         Eq. 25, and what exact samples of these sizes would score on average.

@@ -95,6 +95,9 @@ def _screen_ensemble(
     for series, identity, (chain, order, probes) in zip(
         conditions, identities, ordered, strict=True
     ):
+        if series.chain is None:
+            as_given = probes[np.argsort(order), :_GENERAL_PROBES]
+            identity = repeats.with_cycles(identity, chain, as_given)
         episode = np.empty_like(order)
         episode[order] = repeats.episodes(identity[order])
         repeated_in_a_row = np.any(np.diff(identity[order]) == 0)

@@ -166,10 +166,8 @@ def label(condition: Condition) -> Label:
 
 def source(spins: Spins) -> Source:
     """An ensemble as results name it."""
-    kind = spins.symmetry if spins.planar else "three-component"
-    boundary = ("open", "cylinder", "torus")[sum(spins.periodic)]
     n, (height, width) = len(spins), spins.lattice
-    description = f"{n:,} sample{'s' * (n > 1)} of {height}×{width}, {kind}, {boundary}"
+    description = f"{n:,} sample{'s' * (n > 1)} of {height}×{width}, {spins.kind}"
     return Source(spins.source, n, description, spins.reading, spins.provenance)
 
 

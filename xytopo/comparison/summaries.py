@@ -47,7 +47,7 @@ class Summary:
     Attributes
     ----------
     n : int
-        Samples given. Observables and histograms use all of them.
+        Samples given. Observables, the correlation function and histograms use all of them.
     n_effective : float
         How many independent samples they are worth, for the slowest measure.
     n_independent : int

@@ -12,6 +12,8 @@ from xytopo.comparison.screening import Screened
 
 #: With fewer independent samples than this on a side, finding nothing means little.
 ENOUGH = 20
+#: A condition is frozen if enough samples of a side are thinned to no more than this.
+FROZEN = 3
 
 
 def start_test(
@@ -28,8 +30,17 @@ def independent_samples(conditions: Sequence[tuple[Screened, ...]]) -> list[int]
     return [sum(len(sides[side].kept) for sides in conditions) for side in (0, 1)]
 
 
+def frozen_conditions(conditions: Sequence[tuple[Screened, ...]]) -> list[int]:
+    """The conditions in which a chain hardly moved, which the others must not vouch for."""
+    return [
+        index
+        for index, sides in enumerate(conditions)
+        if any(len(side) >= ENOUGH and len(side.kept) <= FROZEN for side in sides)
+    ]
+
+
 def decide(p_value: float, alpha: float, independent: Sequence[int], complete: bool) -> Verdict:
-    """The verdict. ``complete`` says that every condition is on both sides."""
+    """The verdict. ``complete`` says that no condition is unmatched or frozen."""
     if p_value <= alpha:
         return "different"
     return "consistent" if complete and min(independent) >= ENOUGH else "inconclusive"
