@@ -116,8 +116,9 @@ def scaling_fit(data: np.ndarray, smallest: int, second: bool) -> dict[str, floa
     used = smallest <= SCALED_SIZES
 
     def misfit(guess: np.ndarray) -> np.ndarray:
-        values, errors = interpolated(data[used], guess[0])
-        return (values - critical_helicity(SCALED_SIZES[used], *guess, second)) / errors
+        temperature, c = guess
+        values, errors = interpolated(data[used], temperature)
+        return (values - critical_helicity(SCALED_SIZES[used], temperature, c, second)) / errors
 
     fit = least_squares(misfit, [WINDOW.mean(), 1], bounds=([WINDOW[0], -1], [WINDOW[-1], 10]))
     error = np.sqrt(np.linalg.inv(fit.jac.T @ fit.jac)[0, 0])

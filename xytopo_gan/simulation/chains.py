@@ -118,7 +118,8 @@ class Chains:
         axis = int(np.argmax(self.ticks.shape[:2]))
         length, count = self.ticks.shape[axis], self.ticks.shape[2]
         ramp = np.expand_dims(np.arange(length) * 2**32 // length, (1 - axis, 2))
-        twisted = self.ticks + ramp.astype(np.int32) * self.rng.choice(np.int32([-1, 1]), count)
+        signs = self.rng.choice(np.array([-1, 1], np.int32), count)
+        twisted = self.ticks + ramp.astype(np.int32) * signs
         cost = (bond_energies(twisted) - bond_energies(self.ticks)).sum(axis=(0, 1, 2))
         accept = cost < self.temperature * self.rng.exponential(size=count)
         self.ticks[..., accept] = twisted[..., accept]

@@ -12,7 +12,7 @@ from xytopo_gan.simulation.sweeps import TICK
 def metropolis_sweeps(
     ticks: np.ndarray,
     rim: np.ndarray,
-    wall: float,
+    wall: np.float32,
     beta: np.ndarray,
     reach: np.ndarray,
     sweeps: int,

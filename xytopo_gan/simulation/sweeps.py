@@ -38,14 +38,14 @@ def _series(function: Callable[[np.ndarray], np.ndarray], limit: float, terms: i
     fit = np.polynomial.Chebyshev.interpolate(
         lambda square: function(np.sqrt(square)), terms - 1, domain=[0, limit**2]
     )
-    return tuple(float32(fit.convert(kind=np.polynomial.Polynomial).coef[::-1]))
+    return tuple(map(float32, fit.convert(kind=np.polynomial.Polynomial).coef[::-1]))
 
 
 # Each is good to about 1e-7, the precision of float32.
 _SINE = _series(lambda x: np.sin(x) / x, np.pi, 6)
 _VERSINE = _series(lambda x: (1 - np.cos(x)) / x**2, np.pi, 6)
 _ARCTANGENT = _series(lambda x: np.arctan(x) / x, 1, 8)
-_EXPONENTIAL = tuple(float32([1 / 720, 1 / 120, 1 / 24, 1 / 6, 1 / 2, 1, 1]))
+_EXPONENTIAL = tuple(map(float32, [1 / 720, 1 / 120, 1 / 24, 1 / 6, 1 / 2, 1, 1]))
 
 
 @_inlined
