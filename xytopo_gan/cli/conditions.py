@@ -1,4 +1,4 @@
-"""The options that say what to draw, shared by ``simulate`` and ``generate``."""
+"""The options that say what to draw and where to write it, which the commands share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,8 @@ from xytopo.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from xytopo import Spins
 
 DEFAULT_SIZE = 16
 
@@ -97,6 +99,16 @@ def chosen_pattern(
     if pair is not None:
         return vortex_pair(shape, pair)
     return np.zeros(shape, np.int8) if vortex_free else None
+
+
+def write_samples(spins: "Spins", output: Path, force: bool) -> None:
+    """Save an ensemble, and say which seed gives it again."""
+    spins.save(output, force=force)
+    height, width = spins.lattice
+    click.echo(
+        f"Wrote {len(spins):,} samples of {height}×{width} to {output} "
+        f"(seed {spins.provenance['seed']})."
+    )
 
 
 def _read_pattern(path: Path) -> "np.ndarray":

@@ -6,7 +6,13 @@ import click
 
 from xytopo.console import choose_workers, force_option, scheduler_option, workers_option
 from xytopo.files import check_target
-from xytopo_gan.cli.conditions import DEFAULT_SIZE, output_option, seed_option, size_option
+from xytopo_gan.cli.conditions import (
+    DEFAULT_SIZE,
+    output_option,
+    seed_option,
+    size_option,
+    write_samples,
+)
 
 _COUNT = click.IntRange(min=1)
 
@@ -63,9 +69,4 @@ def dataset(
         workers=choose_workers(workers, scheduler),
         progress=True,
     )
-    spins.save(output, force=force)
-    height, width = spins.lattice
-    click.echo(
-        f"Wrote {len(spins):,} samples of {height}×{width} to {output} "
-        f"(seed {spins.provenance['seed']})."
-    )
+    write_samples(spins, output, force)

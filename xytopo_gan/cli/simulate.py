@@ -14,6 +14,7 @@ from xytopo_gan.cli.conditions import (
     condition_options,
     output_option,
     seed_option,
+    write_samples,
 )
 
 _MEASURED = "  [default: from a pilot run]"
@@ -88,9 +89,4 @@ def simulate(
         workers=choose_workers(workers, scheduler),
         progress=True,
     )
-    spins.save(output, force=force)
-    height, width = spins.lattice
-    click.echo(
-        f"Wrote {len(spins):,} samples of {height}×{width} to {output} "
-        f"(thinning {spins.provenance['thinning']}, seed {spins.provenance['seed']})."
-    )
+    write_samples(spins, output, force)
