@@ -1,5 +1,7 @@
 """Sphinx settings."""
 
+import os
+
 from xytopo.version import __version__
 
 project = "xytopo"
@@ -12,6 +14,7 @@ exclude_patterns = ["_build", "results/*.md"]  # the benchmarks' tables are incl
 default_role = "py:obj"
 myst_heading_anchors = 3
 
+os.environ.pop("MPLBACKEND", None)  # any other backend than the notebook's hides the figures
 nb_execution_mode = "auto"
 nb_execution_in_temp = True
 nb_execution_raise_on_error = True
