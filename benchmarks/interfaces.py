@@ -24,7 +24,8 @@ def functions(n: int, size: int, folder: Path) -> Jobs:
     spins.save(folder / "real.npz")
     other.save(folder / "fake.npz")
     diagrams, result = xt.persistence(spins), xt.compare(spins, other)
-    of_angles = [xt.as_spins, xt.filtration, xt.persistence, xt.descriptors, xt.winding_numbers]
+    of_angles: list[Callable[[Any], Any]] = [xt.as_spins, xt.filtration, xt.persistence]
+    of_angles += [xt.descriptors, xt.winding_numbers]
     of_angles += [xt.defect_positions, xt.pair_distance, xt.observables, xt.correlation, xt.analyze]
     return {job.__name__: partial(job, spins.angles) for job in of_angles} | {
         'persistence(method="elz")': partial(xt.persistence, spins, method="elz"),

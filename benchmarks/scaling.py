@@ -49,7 +49,7 @@ def growth_with_size() -> None:
 def second_core() -> None:
     angles = critical(16, 20_000)
     jobs = {name: partial(job, angles) for name, job in JOBS.items()}
-    jobs["`compare`"] = partial(xt.compare, *np.split(angles, 2))
+    jobs["`compare`"] = partial(xt.compare, angles[:10_000], angles[10_000:])
     jobs["`simulate`"] = partial(xg.simulate, 16, 0.8, len(angles), seed=0)
     rows = []
     for name, job in jobs.items():

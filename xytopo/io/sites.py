@@ -61,7 +61,7 @@ def _is_grid(x: np.ndarray, y: np.ndarray) -> bool:
 def _has_coordinates(table: np.ndarray) -> bool:
     """Whether two columns hold various whole numbers, and another holds fractions."""
     whole = (table == np.rint(table)).all(axis=0)
-    return np.count_nonzero(np.ptp(table[:, whole], axis=0) >= 2) >= 2 and not whole.all()
+    return int((np.ptp(table[:, whole], axis=0) >= 2).sum()) >= 2 and not whole.all()
 
 
 def _is_sorted(places: np.ndarray) -> bool:

@@ -54,7 +54,8 @@ def pair_distance(spins: SpinsLike, *, workers: Workers = None) -> np.ndarray:
 
 def pattern_distance(charges: np.ndarray, periodic: tuple[bool, bool]) -> np.ndarray:
     """`pair_distance` of (n, H, W) patterns of charges, by the minimum image."""
-    paired = ((charges > 0).any(axis=(1, 2)) & (charges < 0).any(axis=(1, 2)))[:, None, None]
+    vortex, antivortex = (np.any(sign * charges > 0, (1, 2), keepdims=True) for sign in (1, -1))
+    paired = vortex & antivortex
     if not paired.any():
         return np.zeros(len(charges))
     from scipy.spatial import KDTree
@@ -73,7 +74,8 @@ def pattern_distance(charges: np.ndarray, periodic: tuple[bool, bool]) -> np.nda
 def plaquette_mask(spins: Spins) -> np.ndarray:
     """True for the plaquettes whose four corners are valid, in the shape of their charges."""
     valid = np.ones(spins.lattice, bool) if spins.valid is None else spins.valid
-    return np.stack(_corners(valid[None], spins.periodic)).all(axis=0).squeeze(0)
+    a, b, c, d = _corners(valid[None], spins.periodic)
+    return (a & b & c & d)[0]
 
 
 def _planar(spins: SpinsLike) -> Spins:

@@ -35,7 +35,7 @@ from xytopo_gan.networks.spinwave.springs import follow_springs
 #: Steps (dy, dx) from a black site to its neighbours, in the order of `outward`.
 NEAREST = [(1, 0), (0, 1), (-1, 0), (0, -1)]
 #: Steps from a white site to those of the other white sublattice, nearest first.
-DIAGONAL = sorted(itertools.product([-3, -1, 1, 3], repeat=2), key=lambda step: np.hypot(*step))
+DIAGONAL = sorted(itertools.product([-3, -1, 1, 3], repeat=2), key=lambda step: math.hypot(*step))
 #: Of the loss on `scattered_like` patterns, where that on the data's has 1.
 SCATTERED_WEIGHT = 0.5
 #: In those patterns, an antivortex's weight falls by up to this power of its distance.
