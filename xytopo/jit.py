@@ -38,7 +38,8 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
 
 def step(function: Function) -> Function:
     """Compile a step of a kernel. Python cannot call it, which shortens the compilation."""
-    return cast(Function, numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function))
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 class _CompileNotice(event.Listener):
