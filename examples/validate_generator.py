@@ -28,7 +28,13 @@ OBSERVABLES = [
     "helicity",
     "binder",
 ]
-CURVES = ["area", "perimeter", "euler_plaquettes", "euler_graph", "diameter"]
+CURVES = {
+    "area": "Area",
+    "perimeter": "Perimeter",
+    "euler_plaquettes": "$χ_C$",
+    "euler_graph": "$χ_E$",
+    "diameter": "Diameter",
+}
 
 
 def panels(rows: int, columns: int) -> tuple[Figure, np.ndarray]:
@@ -77,6 +83,7 @@ def curves_figure(conditions: list[ConditionComparison]) -> Figure:
         for name, ax in zip(CURVES, column, strict=True):
             for side, summary in [("real", condition.real), ("generated", condition.fake)]:
                 xt.plot.band(summary.curves[name], name, label=side, ax=ax)
+            ax.set_ylabel(CURVES[name])
         column[0].set_title(title(condition))
     axes[0, 0].legend()
     return figure
