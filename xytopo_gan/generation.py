@@ -17,9 +17,8 @@ from xytopo.progress import progress_bar
 from xytopo.version import __version__
 from xytopo_gan.extras import require_torch
 from xytopo_gan.simulation import refinement
-from xytopo_gan.simulation.arguments import check_memory, chosen_seed, whole_number
-from xytopo_gan.simulation.bonds import branch_cuts, continuum_state, least_twisted
-from xytopo_gan.simulation.patterns import checked_pattern
+from xytopo_gan.simulation.arguments import check_memory, check_xy_torus, chosen_seed, whole_number
+from xytopo_gan.simulation.patterns import check_possible, checked_pattern
 
 if TYPE_CHECKING:
     from xytopo_gan.networks.base import Generator
@@ -142,11 +141,7 @@ class SpinGenerator:
         the result has no target either. The other arguments are those of `generate`.
         """
         real = as_spins(real)
-        if (
-            not (real.planar and real.symmetry == "polar" and all(real.periodic))
-            or real.valid is not None
-        ):
-            raise InputError(f"the generator draws polar XY spins on a whole torus, unlike {real}")
+        check_xy_torus(real, "the generator")
         if real.temperature is None:
             raise InputError("these samples have no temperature: give one (--temperature T)")
         if real.defects is not None and any(over_samples(_overtwisted, real, workers)):
@@ -205,10 +200,5 @@ def _labelled_blank(defects: ArrayLike, temperature: ArrayLike, n: int | None) -
         n = max(len(stack), temperatures.size) if several else DEFAULT_SAMPLES
     check_memory(whole_number("n", n) + _WORKING_SAMPLES, shape)
     for pattern in {pattern.tobytes(): pattern for pattern in stack}.values():
-        _check_possible(checked_pattern(pattern))
+        check_possible(checked_pattern(pattern))
     return with_labels(Spins(np.zeros((n, *shape))), temperature=temperatures, defects=patterns)
-
-
-def _check_possible(pattern: np.ndarray) -> None:
-    for sector in least_twisted(pattern):
-        continuum_state(branch_cuts(pattern, sector))

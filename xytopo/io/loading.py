@@ -60,7 +60,8 @@ def read_label(path: str, name: str) -> np.ndarray:
             raise InputError(f"{name} takes one file, and {path} stands for several")
         if entries is None:
             return read_table(file, Options(layout="yx"))[0]
-        return entries[find_key(entries, name if len(entries) > 1 else None)].read()
+        alone = len(entries) == 1 and "spins" not in entries
+        return entries[find_key(entries, None if alone else name)].read()
 
 
 def is_own_file(path: str) -> bool:

@@ -59,12 +59,6 @@ condition_options = together(
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="Pin the charges in this file: .npy, a table as text, or an .npz with 'defects'.",
     ),
-    click.option(
-        "--sector",
-        type=(int, int),
-        metavar="WY WX",
-        help="The turns of the spins around the torus.  [default: the least twist]",
-    ),
 )
 
 
@@ -97,6 +91,10 @@ def chosen_pattern(
         return checked_pattern(_read_pattern(defects_file), size)
     shape = lattice_shape(size or DEFAULT_SIZE)
     if pair is not None:
+        if (np.abs(pair) >= shape).any():
+            raise InputError(
+                f"a pair at {pair} does not fit on {shape[0]}×{shape[1]}: raise --size"
+            )
         return vortex_pair(shape, pair)
     return np.zeros(shape, np.int8) if vortex_free else None
 
@@ -112,22 +110,9 @@ def write_samples(spins: "Spins", output: Path, force: bool) -> None:
 
 
 def _read_pattern(path: Path) -> "np.ndarray":
-    import zipfile
+    from xytopo.io.loading import read_label
 
-    import numpy as np
-
-    try:
-        if path.suffix in (".npy", ".npz"):
-            with path.open("rb") as stream:
-                stored = np.load(stream)
-                patterns = stored if isinstance(stored, np.ndarray) else stored["defects"]
-        else:
-            patterns = np.loadtxt(path, delimiter="," if path.suffix == ".csv" else None)
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{path} holds no defects: give an .npy file, a table of -1, 0 and 1 as text, "
-            "or an .npz file with the key 'defects'"
-        ) from error
+    patterns = read_label(str(path), "defects")
     if patterns.ndim != 3 or len(patterns) == 0:
         return patterns
     if (patterns != patterns[0]).any():

@@ -7,7 +7,13 @@ import click
 from xytopo.console import force_option
 from xytopo.errors import InputError
 from xytopo.files import check_target
-from xytopo_gan.cli.conditions import chosen_pattern, condition_options, output_option, seed_option
+from xytopo_gan.cli.conditions import (
+    chosen_pattern,
+    condition_options,
+    output_option,
+    seed_option,
+    write_samples,
+)
 
 #: The share of repaired samples that is usual where the model is accurate.
 TOLERATED_REPAIRS = 0.01
@@ -45,7 +51,6 @@ def generate(
     vortex_free: bool,
     pair: tuple[int, int] | None,
     defects_file: Path | None,
-    sector: tuple[int, int] | None,
     like: Path | None,
     refine: int,
     device: str,
@@ -59,8 +64,6 @@ def generate(
     inputs = [like, defects_file, model, *([model / "generator.safetensors"] if model else [])]
     check_target(output, force=force, inputs=[path for path in inputs if path])
     pattern = chosen_pattern(size, vortex_free, pair, defects_file, {"--like FILE": bool(like)})
-    if sector is not None:
-        raise InputError("a generator knows only the least twist: for --sector, use simulate")
     if like is not None:
         if size or samples:
             raise InputError(
@@ -75,9 +78,7 @@ def generate(
         generator = load_generator(model, device=device)
         spins = generator.generate(pattern, temperature, samples, refine, seed, progress=True)
 
-    spins.save(output, force=force)
-    height, width = spins.lattice
-    click.echo(f"Wrote {len(spins):,} samples of {height}×{width} to {output}.")
+    write_samples(spins, output, force)
     if repaired := spins.provenance["repaired"]:
         click.echo(f"{repaired:,} of them needed a repair to have these defects.")
     if repaired > max(1, TOLERATED_REPAIRS * len(spins)):

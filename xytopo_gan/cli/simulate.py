@@ -23,6 +23,12 @@ _MEASURED = "  [default: from a pilot run]"
 @click.command()
 @output_option
 @condition_options
+@click.option(
+    "--sector",
+    type=(int, int),
+    metavar="WY WX",
+    help="The turns of the spins around the torus.  [default: the least twist]",
+)
 @click.option("--free", is_flag=True, help="Pin nothing: vortices come and go.")
 @click.option(
     "--method",

@@ -7,6 +7,7 @@ import numpy as np
 
 from xytopo.errors import InputError
 from xytopo.io import limits
+from xytopo.spins import Spins
 
 #: A side, or (height, width).
 Size = int | tuple[int, int]
@@ -59,6 +60,12 @@ def checked_temperature(value: Any) -> float:
             f"not {value!r}; ground_state gives the state at zero"
         )
     return float(value)
+
+
+def check_xy_torus(spins: Spins, job: str) -> None:
+    """Refuse any other kind of spin or lattice than the one that this package models."""
+    if spins.kind != "polar, torus" or spins.valid is not None:
+        raise InputError(f"{job} needs polar XY spins on a whole torus, with no mask, not {spins}")
 
 
 def chosen_seed(seed: int | None) -> int:

@@ -83,12 +83,17 @@ def random_pairs(
     for _ in range(_ATTEMPTS if 2 * pairs <= shape[0] * shape[1] else 0):
         try:
             defects = _scatter(shape, pairs, offsets, rng)
-            for sector in least_twisted(defects):
-                continuum_state(branch_cuts(defects, sector))
+            check_possible(defects)
         except InputError:
             continue
         return defects
     raise InputError(f"found no room for {pairs} pairs on {shape[0]}×{shape[1]}: ask for fewer")
+
+
+def check_possible(pattern: np.ndarray) -> None:
+    """Refuse a pattern that no state of least twist has."""
+    for sector in least_twisted(pattern):
+        continuum_state(branch_cuts(pattern, sector))
 
 
 def pair_offsets(shape: tuple[int, int], max_distance: float | None) -> np.ndarray:

@@ -10,7 +10,12 @@ from xytopo import InputError, Spins, as_spins
 from xytopo.io.arrays import SpinsLike
 from xytopo.parallel import Workers, chunks, run
 from xytopo.progress import progress_bar
-from xytopo_gan.simulation.arguments import checked_temperature, chosen_seed, whole_number
+from xytopo_gan.simulation.arguments import (
+    check_xy_torus,
+    checked_temperature,
+    chosen_seed,
+    whole_number,
+)
 from xytopo_gan.simulation.chains import Chains, Moves, to_radians
 from xytopo_gan.simulation.sweeps import LANES
 
@@ -34,7 +39,7 @@ def refine(
     spins : Spins or array
         Polar angles on a torus.
     sweeps : int
-        Sweeps of `simulate`'s default method.
+        Sweeps of `simulate`'s default method, without its rigid moves of the defects' cores.
     temperature : float or (n,), optional
         For samples that carry no temperature.
 
@@ -46,10 +51,7 @@ def refine(
     """
     spins = as_spins(spins, temperature=temperature)
     sweeps, seed = whole_number("sweeps", sweeps, least=0), chosen_seed(seed)
-    if not spins.planar or spins.symmetry != "polar":
-        raise InputError("only XY spins, one polar angle a site, can be refined")
-    if not all(spins.periodic) or spins.valid is not None:
-        raise InputError("only a whole torus can be refined, with no open edge or mask")
+    check_xy_torus(spins, "refining")
     if spins.temperature is None:
         raise InputError("these samples have no temperature: give temperature=")
     checked_temperature(spins.temperature.min())

@@ -9,6 +9,7 @@ from torch import Tensor
 
 import xytopo as xt
 from xytopo_gan.networks.base import Conditions
+from xytopo_gan.simulation.arguments import check_xy_torus
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,7 @@ class TrainingSet:
     @classmethod
     def from_spins(cls, spins: xt.Spins) -> "TrainingSet":
         """The defects are measured, so the spins need no label but their temperature."""
-        on_torus = all(spins.periodic) and spins.valid is None
-        if not (spins.planar and spins.symmetry == "polar" and on_torus):
-            raise xt.InputError(
-                f"training needs polar XY spins on a torus without a mask, not {spins}: "
-                "'xytopo-gan dataset' writes such data"
-            )
+        check_xy_torus(spins, "training")
         if spins.temperature is None:
             raise xt.InputError(
                 "the training data have no temperatures: store them under the key 'temperature'"

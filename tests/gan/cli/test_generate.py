@@ -48,7 +48,7 @@ def test_like_copies_the_labels(generate):
         ("-o fake.npz -T 0.5", "exactly one of"),
         ("-o fake.npz --vortex-free", "give the temperature"),
         ("-o fake.npz --vortex-free -T 2", "from 0.1 to 0.9"),
-        ("-o fake.npz --vortex-free -T 0.5 --sector 0 1", "least twist"),
+        ("-o fake.npz --pair 0 20 -T 0.5", "--size"),
         ("-o fake.npz --vortex-free -T 0.5 --model nowhere", "no generator"),
         ("-o fake.npz --vortex-free -T 0.5 --model real.npz", "damaged"),
         ("-o fake.npz --like real.npz -n 5", "leave out"),

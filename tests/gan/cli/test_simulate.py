@@ -77,9 +77,9 @@ def test_only_force_overwrites(simulate):
         ("--defects charged.npy -T 0.5", "net charge"),
         ("--defects one.npy --size 16 -T 0.5", "5×7"),
         ("--defects two.npz -T 0.5", "several patterns"),
-        ("--defects other.npz -T 0.5", "holds no defects"),
-        ("--defects words.txt -T 0.5", "holds no defects"),
-        ("--defects cut.npz -T 0.5", "holds no defects"),
+        ("--defects other.npz -T 0.5", "no array 'defects'"),
+        ("--defects words.txt -T 0.5", "no table of numbers"),
+        ("--defects cut.npz -T 0.5", "truncated"),
         ("--defects one.npz -T 0.5 -o one.npz --force", "never overwritten"),
     ],
 )

@@ -30,7 +30,7 @@ def test_each_sample_keeps_its_own_charges_and_sector_for_any_workers():
     [
         ({}, "no temperature"),
         ({"temperature": 0.5, "periodic": False}, "whole torus"),
-        ({"temperature": 0.5, "symmetry": "nematic"}, "only XY spins"),
+        ({"temperature": 0.5, "symmetry": "nematic"}, "polar XY spins"),
     ],
 )
 def test_refusals(options, message):
