@@ -1,6 +1,5 @@
 import runpy
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -23,41 +22,16 @@ def generator():
     return xg.load_generator()
 
 
-@pytest.fixture(scope="module")
-def measured(generator):
-    @cache
-    def both(offset, temperature):
-        pattern = xg.vortex_pair(16, offset)
-        real = xg.simulate(16, temperature, 4000, pattern, seed=0)
-        fake = generator.generate(pattern, temperature, 4000, seed=0)
-        return sample_measures(real), sample_measures(fake)
-
-    return both
-
-
-COLD_STRING, OTHERS = ((0, 5), 0.1), [((0, 1), 0.9), ((2, 2), 0.45)]
-
-
-@pytest.mark.parametrize(("offset", "temperature"), [COLD_STRING, *OTHERS])
-def test_the_shipped_weights_meet_their_targets(measured, offset, temperature):
-    real, fake = measured(offset, temperature)
+@pytest.mark.parametrize(("offset", "temperature"), [((0, 5), 0.1), ((0, 1), 0.9), ((2, 2), 0.45)])
+def test_the_shipped_weights_match_the_simulator(generator, offset, temperature):
+    pattern = xg.vortex_pair(16, offset)
+    real = sample_measures(xg.simulate(16, temperature, 4000, pattern, seed=0))
+    fake = sample_measures(generator.generate(pattern, temperature, 4000, seed=0))
     for name in ("energy", "magnetization"):
-        assert xt.wasserstein_agreement(real[name], fake[name]) > 0.95
+        assert xt.wasserstein_agreement(real[name], fake[name]) > 0.98
     assert fake["energy"].var() == pytest.approx(real["energy"].var(), rel=0.15)
     assert not fake["defect_error"].any()
     assert abs(np.exp(1j * fake["global_angle"]).mean()) < 0.05
-
-
-TOO_LOW = pytest.mark.xfail(reason="the magnetization is 0.2 standard deviations low", strict=True)
-
-
-@pytest.mark.parametrize(
-    ("offset", "temperature"), [pytest.param(*COLD_STRING, marks=TOO_LOW), *OTHERS]
-)
-def test_the_shipped_weights_match_the_simulator(measured, offset, temperature):
-    real, fake = measured(offset, temperature)
-    for name in ("energy", "magnetization"):
-        assert xt.wasserstein_agreement(real[name], fake[name]) > 0.98
 
 
 def test_the_demo_sample_is_the_shipped_models_unrefined_output(generator):

@@ -114,7 +114,7 @@ PRESETS = {
         Preset(
             "spinwave",
             "spinwave",
-            steps=7000,
+            steps=16_000,
             batch_size=8,
             critic_steps=1,
             generator_rate=4e-3,
