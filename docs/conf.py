@@ -29,3 +29,5 @@ napoleon_use_rtype = False
 
 html_theme = "furo"
 html_title = f"xytopo {release}"
+html_static_path = ["_static"]
+html_css_files = ["tutorials.css"]
