@@ -46,16 +46,21 @@ def arrange(array: np.ndarray, options: Options) -> tuple[np.ndarray, str]:
     return array.reshape(n, height, width, components), layout
 
 
-def along_samples(label: Any, sides: tuple[int, ...], layout: str | None) -> Any:
-    """Where several axes count samples, as in a scan of temperatures, spread a label over them.
-
-    The label has the shape of all of those axes, or is as long as just one of them.
-    """
-    if label is None or layout is None or layout.count("n") < 2:
-        return label
+def along_samples(
+    labels: dict[str, Any], sides: tuple[int, ...], layout: str | None
+) -> dict[str, Any]:
+    """Where several axes count samples, as in a scan, spread temperature and chain over them."""
+    if layout is None or layout.count("n") < 2:
+        return labels
     if len(sides) < len(layout):  # flat rows
         layout = layout.replace("x", "")
     counts = tuple(side for side, letter in zip(sides, layout, strict=True) if letter == "n")
+    given = [name for name in ("temperature", "chain") if labels.get(name) is not None]
+    return labels | {name: _spread(labels[name], counts) for name in given}
+
+
+def _spread(label: Any, counts: tuple[int, ...]) -> Any:
+    """One value a sample, if the label has the shape ``counts``, or the length of just one."""
     values = np.asarray(as_numbers(label, "a label"))
     if values.ndim == 1 and counts.count(len(values)) == 1:
         values = values.reshape([count if count == len(values) else 1 for count in counts])

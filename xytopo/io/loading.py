@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -48,7 +47,7 @@ def read_files(paths: Paths, options: Options) -> Spins:
         spins = join(parts)
     with about(source):
         if len(files) == 1:
-            labels = _spread(labels, sides, options)
+            labels = along_samples(labels, sides, options.layout)
         return replace(with_labels(spins, **labels), source=source)
 
 
@@ -97,13 +96,8 @@ def _read_alone(contents: Contents, options: Options) -> Spins:
         return restate(npz.restore(contents.array, contents.stored), options)
     array = contents.array
     spins = read_array(array, contents.complete(options), owned=array.flags.writeable)
-    spins = npz.annotate(spins, _spread(contents.stored, array.shape, options))
+    spins = npz.annotate(spins, along_samples(contents.stored, array.shape, options.layout))
     return replace(spins, reading=spins.reading + contents.notes)
-
-
-def _spread(labels: dict[str, Any], sides: tuple[int, ...], options: Options) -> dict[str, Any]:
-    names = labels.keys() & {"temperature", "chain"}
-    return labels | {name: along_samples(labels[name], sides, options.layout) for name in names}
 
 
 def _read_together(

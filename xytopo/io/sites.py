@@ -19,7 +19,7 @@ def from_sites(table: np.ndarray, header: list[str]) -> tuple[np.ndarray, tuple[
     rows, width = table.shape
     if not 3 <= width <= _MOST_COLUMNS or rows < 9:
         return None
-    names = [word.strip().lower() for word in header[-width:]]
+    names = [word.lower() for word in header[-width:]]
     names = [""] * (width - len(names)) + names  # pandas gives its row numbers no name
     places = [np.unique(column, return_inverse=True)[1] for column in table.T]
     grids = [(x, y) for x, y in permutations(range(width), 2) if _is_grid(places[x], places[y])]

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 from typing import NoReturn
 
 import numpy as np
@@ -36,11 +35,8 @@ class BadSite(InputError):
 def read_array(array: np.ndarray, options: Options, *, owned: bool = False) -> Spins:
     """Read an array as the options say. Only an ``owned`` array may be changed or kept."""
     field, layout = arrange(array, options)
-    if layout.count("n") > 1:
-        spread = partial(along_samples, sides=array.shape, layout=layout)
-        options = replace(
-            options, temperature=spread(options.temperature), chain=spread(options.chain)
-        )
+    if layout.count("n") > 1:  # spares the usual call a second check of the options
+        options = Options(**along_samples(vars(options), array.shape, layout))
     return read_field(field, options, describe_axes(array.shape, layout, field), owned=owned)
 
 
