@@ -9,9 +9,9 @@ import numpy as np
 import xytopo_gan as xg
 from benchmarks.harness import duration, publish, run_python
 from xytopo import Spins
-from xytopo.parallel import over_samples
-from xytopo.physics.autocorrelation import integrated_time
+from xytopo.core.parallel import over_samples
 from xytopo.physics.measures import sample_measures
+from xytopo.statistics.autocorrelation import integrated_time
 from xytopo_gan.simulation.chains import Chains, Moves, to_radians
 
 SAMPLES, OFFSET, TARGET = 20_000, (0, 3), 50

@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 
 import xytopo as xt
 from xytopo.cli import main
-from xytopo.parallel import over_samples
+from xytopo.core.parallel import over_samples
 
 REAL, FAKE = 0.5 * np.random.default_rng(0).normal(size=(2, 600, 16, 16))
 

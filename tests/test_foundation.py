@@ -8,8 +8,8 @@ from concurrent.futures import CancelledError
 import pytest
 
 import xytopo as xt
-from xytopo.files import replacing
-from xytopo.parallel import checkpoint, run
+from xytopo.core.files import replacing
+from xytopo.core.parallel import checkpoint, run
 
 
 @pytest.fixture

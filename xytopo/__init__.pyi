@@ -6,7 +6,8 @@ from .comparison.results import Analysis as Analysis
 from .comparison.results import Comparison as Comparison
 from .comparison.scores import rmse_agreement as rmse_agreement
 from .comparison.scores import wasserstein_agreement as wasserstein_agreement
-from .errors import InputError as InputError
+from .core.errors import InputError as InputError
+from .core.spins import Spins as Spins
 from .geometry.curves import Curves as Curves
 from .geometry.descriptors import descriptors as descriptors
 from .io.arrays import as_spins as as_spins
@@ -18,7 +19,6 @@ from .physics.defects import defect_positions as defect_positions
 from .physics.defects import pair_distance as pair_distance
 from .physics.defects import winding_numbers as winding_numbers
 from .physics.observables import observables as observables
-from .spins import Spins as Spins
 from .topology.diagrams import Diagram as Diagram
 from .topology.diagrams import Diagrams as Diagrams
 from .topology.filtration import Filtration as Filtration

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.parallel import Workers
+from xytopo.core.spaces import Symmetry
+from xytopo.core.spins import Spins
 from xytopo.geometry.descriptors import checked_names, descriptors, threshold_grid
 from xytopo.io.arrays import SpinsLike, as_spins
-from xytopo.parallel import Workers
-from xytopo.spins import Spins, Symmetry
 from xytopo.topology.diagrams import Diagrams
 from xytopo.topology.filtration import PlaquetteRule
 from xytopo.topology.images import TauRef, image_grid, persistence_images

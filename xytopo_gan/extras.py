@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 
 
 def require_torch() -> None:

@@ -1,6 +1,6 @@
 """From defects back to spins, with a trained network."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xytopo import InputError, Spins, as_spins, winding_numbers
-from xytopo.files import PathLike
+from xytopo.core.files import PathLike
+from xytopo.core.numbers import as_numbers
+from xytopo.core.parallel import Workers, chunks, over_samples
+from xytopo.core.progress import progress_bar
 from xytopo.io.arrays import SpinsLike
-from xytopo.io.labels import with_labels
-from xytopo.io.numbers import as_numbers
-from xytopo.parallel import Workers, chunks, over_samples
-from xytopo.progress import progress_bar
 from xytopo.version import __version__
 from xytopo_gan.extras import require_torch
 from xytopo_gan.simulation import refinement
@@ -124,7 +123,7 @@ class SpinGenerator:
             "repaired": self.network.repaired - repaired_before,
             "wrong_defects": int(wrong.sum()),
         }
-        return replace(spins, provenance=provenance)
+        return spins.replace(provenance=provenance)
 
     def generate_like(
         self,
@@ -153,7 +152,7 @@ class SpinGenerator:
         fake = self.generate(
             defects, real.temperature, len(real), refine, seed, workers=workers, progress=progress
         )
-        return replace(fake, defects=real.defects)
+        return fake.replace(defects=real.defects)
 
     def _fill(self, spins: Spins, seed: int, progress: bool) -> None:
         """Write the network's samples for the labels of ``spins`` into its values."""
@@ -201,4 +200,4 @@ def _labelled_blank(defects: ArrayLike, temperature: ArrayLike, n: int | None) -
     check_memory(whole_number("n", n) + _WORKING_SAMPLES, shape)
     for pattern in {pattern.tobytes(): pattern for pattern in stack}.values():
         check_possible(checked_pattern(pattern))
-    return with_labels(Spins(np.zeros((n, *shape))), temperature=temperatures, defects=patterns)
+    return Spins(np.zeros((n, *shape))).with_labels(temperature=temperatures, defects=patterns)

@@ -4,8 +4,8 @@ import numpy as np
 
 import xytopo_gan as xg
 from benchmarks.calibration.pools import SIZE
+from xytopo.core.spins import Spins
 from xytopo.physics.measures import sample_measures
-from xytopo.spins import Spins
 
 
 def energies(angles: np.ndarray) -> np.ndarray:

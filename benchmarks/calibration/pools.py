@@ -11,9 +11,9 @@ import xytopo_gan as xg
 from xytopo.comparison.catalogue import Table
 from xytopo.comparison.measuring import Selection, measure_shapes, survey
 from xytopo.comparison.screening import Series
+from xytopo.core.spins import Spins
 from xytopo.geometry.descriptors import threshold_grid
 from xytopo.physics.correlation import distance_shells
-from xytopo.spins import Spins
 
 SIZE = 16
 TEMPERATURE = 0.8

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from xytopo.physics.autocorrelation import integrated_time, standard_error
+from xytopo.statistics.autocorrelation import integrated_time, standard_error
 
 
 def autoregressive(memory, shape):

@@ -7,8 +7,8 @@ import click
 
 from xytopo.cli.inputs import files_read, input_options, load_input
 from xytopo.console import force_option
-from xytopo.errors import InputError
-from xytopo.files import check_target
+from xytopo.core.errors import InputError
+from xytopo.core.files import check_target
 
 
 @click.command()

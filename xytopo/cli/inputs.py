@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from xytopo.console import together
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 
 if TYPE_CHECKING:
-    from xytopo.spins import Spins
+    from xytopo.core.spins import Spins
 
 #: How a file spells its spins. The two sides of a comparison may differ in these.
 _ENCODING: dict[str, dict[str, Any]] = {

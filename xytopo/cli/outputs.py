@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from xytopo.console import force_option, scheduler_option, together, workers_option
-from xytopo.errors import InputError
-from xytopo.files import check_target
+from xytopo.core.errors import InputError
+from xytopo.core.files import check_target
 
 if TYPE_CHECKING:
     from xytopo import Analysis, Comparison

@@ -7,8 +7,8 @@ from xytopo.comparison.arguments import Features, checked_features
 from xytopo.comparison.checks import check_ensemble
 from xytopo.comparison.results import Analysis, ConditionAnalysis
 from xytopo.comparison.study import Study, label, source
+from xytopo.core.parallel import Workers
 from xytopo.io.arrays import SpinsLike, as_spins
-from xytopo.parallel import Workers
 from xytopo.physics.conditions import split_conditions
 from xytopo.topology.filtration import PlaquetteRule
 

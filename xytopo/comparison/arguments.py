@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xytopo.comparison.catalogue import BUILT_IN, Table
-from xytopo.errors import InputError
-from xytopo.io.numbers import as_numbers
-from xytopo.spins import Spins
+from xytopo.core.errors import InputError
+from xytopo.core.numbers import as_numbers
+from xytopo.core.spins import Spins
 
 #: The user's own measures: for each name, a function from `Spins` to (n,) or (n, k) values.
 Features = Mapping[str, Callable[[Spins], ArrayLike]]

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
 from xytopo.geometry.cost import path_seconds
 from xytopo.geometry.curves import NAMES
-from xytopo.io.limits import check_memory
 from xytopo.physics.correlation import Shells
 
 #: The processor time, by `path_seconds`, that diameters and radii may take in one call.

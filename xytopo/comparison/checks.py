@@ -7,9 +7,9 @@ import numpy as np
 from xytopo.comparison.catalogue import ROUNDING
 from xytopo.comparison.screening import Screened
 from xytopo.comparison.summaries import Check
-from xytopo.parallel import chunks
-from xytopo.physics.autocorrelation import integrated_time
-from xytopo.spins import Spins
+from xytopo.core.parallel import chunks
+from xytopo.core.spins import Spins
+from xytopo.statistics.autocorrelation import integrated_time
 
 #: A vector within this of length 1 passes: half precision is that coarse.
 _LENGTH_TOLERANCE = 2e-3

@@ -20,10 +20,10 @@ from xytopo.comparison.scores import wasserstein_scores
 from xytopo.comparison.study import Study, label, source
 from xytopo.comparison.summaries import Check, Summary
 from xytopo.comparison.verdict import decide, frozen_conditions, independent_samples, start_test
+from xytopo.core.estimate import Estimate
+from xytopo.core.parallel import Workers
 from xytopo.io.arrays import SpinsLike
 from xytopo.io.pairs import as_pair
-from xytopo.parallel import Workers
-from xytopo.physics.observables import Estimate
 from xytopo.topology.filtration import PlaquetteRule
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xytopo.parallel import chunks
+from xytopo.core.parallel import chunks
 
 #: The real and the generated columns of one measure: (n, k) and (m, k).
 Family = tuple[np.ndarray, np.ndarray]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from xytopo.files import PathLike, replacing
+from xytopo.core.files import PathLike, replacing
 from xytopo.version import __version__
 
 if TYPE_CHECKING:

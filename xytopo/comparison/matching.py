@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.spins import Spins
 from xytopo.physics.conditions import Group, split_conditions
 from xytopo.physics.defects import winding_numbers
-from xytopo.spins import Spins
 
 SIDES = ("real", "generated")
 #: Samples that are looked at to see whether defects lie where the other side's do.
@@ -18,11 +18,11 @@ def match(real: Spins, fake: Spins) -> tuple[tuple[Spins, ...], list[Group], lis
     """Both ensembles with the labels that they lend each other, their conditions, and notes."""
     sides, notes = [real, fake], []
     if (bare := _only_one_without("temperature", sides)) is not None:
-        groups = split_conditions(replace(sides[1 - bare], defects=None))
+        groups = split_conditions(sides[1 - bare].replace(defects=None))
         if len(groups) > 1:
             raise _ambiguous(sides, bare, f"{len(groups)} temperatures", "temperature")
         temperature = groups[0].condition.temperature
-        sides[bare] = replace(sides[bare], temperature=np.full(len(sides[bare]), temperature))
+        sides[bare] = sides[bare].replace(temperature=np.full(len(sides[bare]), temperature))
         notes.append(
             f"The {SIDES[bare]} samples have no temperature, and take {temperature:g} from the "
             f"{SIDES[1 - bare]} ones."
@@ -30,13 +30,13 @@ def match(real: Spins, fake: Spins) -> tuple[tuple[Spins, ...], list[Group], lis
     if (bare := _only_one_without("defects", sides)) is None:
         return tuple(sides), split_conditions(*sides), notes
 
-    patterns = split_conditions(replace(sides[1 - bare], temperature=None))
+    patterns = split_conditions(sides[1 - bare].replace(temperature=None))
     if len(patterns) > 1:
         raise _ambiguous(sides, bare, f"{len(patterns)} defect patterns", "defects")
     pattern = patterns[0].condition
     groups = [
         replace(group, condition=replace(pattern, temperature=group.condition.temperature))
-        for group in split_conditions(*(replace(side, defects=None) for side in sides))
+        for group in split_conditions(*(side.replace(defects=None) for side in sides))
     ]
     notes.append(
         f"The {SIDES[bare]} samples have no target defects, and take the condition "
@@ -61,7 +61,7 @@ def _with_targets(spins: Spins, targets: np.ndarray | None) -> Spins:
     charges = winding_numbers(spins[:_LOOK], workers=1)
     if pattern.any() and np.mean((charges == pattern)[:, pattern != 0]) < 0.5:
         return spins
-    return replace(spins, defects=np.broadcast_to(pattern, (len(spins), *pattern.shape)))
+    return spins.replace(defects=np.broadcast_to(pattern, (len(spins), *pattern.shape)))
 
 
 def _ambiguous(sides: list[Spins], bare: int, several: str, label: str) -> InputError:

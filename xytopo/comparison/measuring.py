@@ -14,13 +14,13 @@ import numpy as np
 
 from xytopo.comparison.catalogue import PIXELS, Table, binned, tested_pixels
 from xytopo.comparison.summaries import MeanImage
+from xytopo.core.parallel import Workers, chunks, run
+from xytopo.core.progress import progress_bar
+from xytopo.core.spins import Spins
 from xytopo.geometry.curves import COUNT_NAMES, NAMES, PATH_NAMES
 from xytopo.geometry.descriptors import descriptors
-from xytopo.parallel import Workers, chunks, run
 from xytopo.physics.correlation import Shells, sample_correlations
 from xytopo.physics.measures import sample_measures
-from xytopo.progress import progress_bar
-from xytopo.spins import Spins
 from xytopo.topology.filtration import PlaquetteRule, filter_chunk
 from xytopo.topology.images import mean_image, persistence_images
 from xytopo.topology.persistence import persistence

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xytopo.spins import Spins
+from xytopo.core.spins import Spins
 
 #: √(1 − correlation) of copies agrees to this, also after a cast to float32.
 _TOLERANCE = 1e-6

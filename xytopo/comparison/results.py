@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from xytopo.comparison.export import Result
 from xytopo.comparison.summaries import Check, Label, Source, Summary
-from xytopo.physics.observables import Estimate
+from xytopo.core.estimate import Estimate
 
 Verdict = Literal["different", "consistent", "inconclusive"]
 

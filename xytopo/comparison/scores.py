@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 
 #: Values that are sorted at a time, which bounds the memory.
 _BATCH_VALUES = 2**20

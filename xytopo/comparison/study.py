@@ -16,13 +16,14 @@ from xytopo.comparison.measuring import SIGMA, Selection, Shapes, measure_shapes
 from xytopo.comparison.repeats import is_discrete
 from xytopo.comparison.screening import Series, screen
 from xytopo.comparison.summaries import Band, Histogram, Label, Source, Summary
+from xytopo.core.estimate import Estimate
+from xytopo.core.parallel import Workers
+from xytopo.core.spins import Spins
 from xytopo.geometry.descriptors import threshold_grid
-from xytopo.parallel import Workers
-from xytopo.physics.autocorrelation import standard_error
 from xytopo.physics.conditions import Condition, Group
 from xytopo.physics.correlation import distance_shells
-from xytopo.physics.observables import Estimate, estimates
-from xytopo.spins import Spins
+from xytopo.physics.observables import estimates
+from xytopo.statistics.autocorrelation import standard_error
 from xytopo.topology.filtration import PlaquetteRule, filter_chunk
 
 _EXAMPLES = 3

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from xytopo.physics.observables import Estimate
-from xytopo.spins import Spins
+from xytopo.core.estimate import Estimate
+from xytopo.core.spins import Spins
 
 
 @dataclass(frozen=True, eq=False, repr=False)

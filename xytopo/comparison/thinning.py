@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xytopo.physics.autocorrelation import autocovariance, integrated_time
+from xytopo.statistics.autocorrelation import autocovariance, integrated_time
 
 #: A shorter series says too little about its own autocorrelation time.
 SHORT = 64

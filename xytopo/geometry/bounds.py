@@ -17,8 +17,8 @@ On a nearly full torus all sites are alike, and these bounds alone decide little
 
 import numpy as np
 
+from xytopo.core.jit import kernel, step
 from xytopo.geometry.graph import FAR, FLOOD_SOURCES, Cluster, Graph
-from xytopo.jit import kernel, step
 
 #: A flood passes over about this many sites in the time that a search visits one.
 _FLOOD_SPEED = 20

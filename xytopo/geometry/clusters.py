@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from xytopo.core.jit import kernel, step
 from xytopo.geometry.levels import Links
-from xytopo.jit import kernel, step
 
 
 def count_merges(links: Links) -> np.ndarray:

@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
+from xytopo.core.parallel import Workers, chunks, run
+from xytopo.core.progress import progress_bar
+from xytopo.core.spins import Spins
 from xytopo.geometry.curves import NAMES, PATH_NAMES, Curves
 from xytopo.geometry.measures import Measures
 from xytopo.io.arrays import SpinsLike
-from xytopo.io.limits import check_memory
-from xytopo.parallel import Workers, chunks, run
-from xytopo.progress import progress_bar
-from xytopo.spins import Spins
 from xytopo.topology.filtration import Filtration, PlaquetteRule, as_source, filter_chunk, split
 
 DEFAULT_THRESHOLDS = 128

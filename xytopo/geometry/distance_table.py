@@ -8,8 +8,8 @@ Between two clusters the table holds 0, which neither a minimum nor a row's maxi
 
 import numpy as np
 
+from xytopo.core.jit import kernel, step
 from xytopo.geometry.levels import Links
-from xytopo.jit import kernel, step
 
 #: Bytes that the vector loop takes in one turn. Whole turns are quicker than a ragged end.
 _BLOCK = 256

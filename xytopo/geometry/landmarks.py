@@ -7,10 +7,10 @@ where it is needed. Tiles of sites rule out most pairs at once.
 
 import numpy as np
 
+from xytopo.core.jit import kernel, step
+from xytopo.core.parallel import chunks
 from xytopo.geometry.bounds import search
 from xytopo.geometry.graph import FAR, Graph
-from xytopo.jit import kernel, step
-from xytopo.parallel import chunks
 
 _LANDMARKS = 16
 _TILE = 8

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xytopo.jit import kernel, step
+from xytopo.core.jit import kernel, step
 
 
 @dataclass(frozen=True)

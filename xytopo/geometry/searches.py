@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from xytopo.core.parallel import checkpoint
 from xytopo.geometry import bounds, landmarks
 from xytopo.geometry.graph import graph_without_edges
 from xytopo.geometry.levels import Links
-from xytopo.parallel import checkpoint
 
 #: Rounds times sites in one kernel call. Ctrl-C is heard between the calls.
 _SITES_PER_CALL = 2**18

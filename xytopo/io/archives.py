@@ -12,9 +12,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from xytopo.errors import InputError
-from xytopo.io.limits import check_memory
-from xytopo.io.numbers import as_numbers, is_tensor
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
+from xytopo.core.numbers import as_numbers, is_tensor
 
 SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".hdf", ".pt", ".pth")
 

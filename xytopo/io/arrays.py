@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.numbers import as_numbers
+from xytopo.core.spaces import Symmetry
+from xytopo.core.spins import Spins
 from xytopo.io.joining import join
 from xytopo.io.loading import read_files
-from xytopo.io.numbers import as_numbers
 from xytopo.io.options import Options
 from xytopo.io.paths import Paths, is_paths
 from xytopo.io.values import read_array, restate
-from xytopo.spins import Spins, Symmetry
 
 #: A `Spins`, or anything that `as_spins` takes.
 SpinsLike = Any

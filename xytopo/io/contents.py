@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.numbers import as_numbers
 from xytopo.io import npz, paper
 from xytopo.io.archives import PICKLE, Entries, Entry, Hdf5Entries
 from xytopo.io.layout import arrange
-from xytopo.io.numbers import as_numbers
 from xytopo.io.options import Options, option
 
 _TEMPERATURES = ("temperature", "T", "temperatures", "beta")

@@ -9,9 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.spins import Spins
 from xytopo.io.options import option
-from xytopo.spins import Spins
 
 #: About this many sites are looked at along each axis.
 _SITES = 2**14

@@ -1,14 +1,14 @@
 """Several ensembles on one lattice, as one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from xytopo.errors import InputError
-from xytopo.io.limits import check_memory
+from xytopo.core.errors import InputError
+from xytopo.core.labels import LABELS
+from xytopo.core.limits import check_memory
+from xytopo.core.spins import Spins
 from xytopo.io.options import option
-from xytopo.spins import Spins
 
 
 def check_alike(first: Spins, second: Spins, names: tuple[str, str]) -> None:
@@ -41,23 +41,22 @@ def join(parts: Sequence[Spins]) -> Spins:
     names = [part.source or f"part {index}" for index, part in enumerate(parts)]
     for part, name in zip(parts[1:], names[1:], strict=True):
         check_alike(first, part, (names[0], name))
-    for label in ("temperature", "defects"):
-        has = [getattr(part, label) is not None for part in parts]
-        if any(has) and not all(has):
+    labels = {}
+    for name, label in LABELS.items():
+        has = [name in part.labels for part in parts]
+        if any(has) and not all(has) and label.default is None:
             raise InputError(
-                f"{names[has.index(True)]} has a {label} label, and {names[has.index(False)]} "
-                f"has none: give it one with {label}="
+                f"{names[has.index(True)]} has a {name} label, and {names[has.index(False)]} "
+                f"has none: give it one with {name}="
             )
+        if any(has):
+            labels[name] = label.join([p.labels.get(name) for p in parts], list(map(len, parts)))
     check_memory(sum(part.values.nbytes for part in parts))
     values = np.concatenate([part.values for part in parts])
     common = [line for line in first.reading[1:] if all(line in part.reading for part in parts)]
-    return replace(
-        first,
+    return first.replace(
         values=values,
-        temperature=_joined([part.temperature for part in parts]),
-        defects=_defects(parts, len(values)),
-        chain=_chains(parts),
-        lengths=_lengths(parts),
+        labels=labels,
         provenance={
             key: value
             for key, value in first.provenance.items()
@@ -65,36 +64,4 @@ def join(parts: Sequence[Spins]) -> Spins:
         },
         source=first.source if len(set(names)) == 1 else "",
         reading=(f"Joined {len(parts)} ensembles into {len(values)} configurations.", *common),
-    )
-
-
-def _joined(labels: list) -> np.ndarray | None:
-    return None if labels[0] is None else np.concatenate(labels)
-
-
-def _defects(parts: Sequence[Spins], n: int) -> np.ndarray | None:
-    labels = [part.defects for part in parts if part.defects is not None]
-    if labels and all((label == labels[0][0]).all() for label in labels):
-        return np.broadcast_to(labels[0][0], (n, *labels[0].shape[1:]))
-    return _joined([part.defects for part in parts])
-
-
-def _chains(parts: Sequence[Spins]) -> np.ndarray | None:
-    """Chains of different parts get different numbers. A part without any counts as one."""
-    if all(part.chain is None for part in parts):
-        return None
-    chains, count = [], 0
-    for part in parts:
-        given = np.zeros(len(part), np.int64) if part.chain is None else part.chain
-        distinct, numbers = np.unique(given, return_inverse=True)
-        chains.append(count + numbers)
-        count += len(distinct)
-    return np.concatenate(chains).astype(np.int64)
-
-
-def _lengths(parts: Sequence[Spins]) -> np.ndarray | None:
-    if all(part.lengths is None for part in parts):
-        return None
-    return np.concatenate(
-        [np.ones(part.values.shape[:3]) if part.lengths is None else part.lengths for part in parts]
     )

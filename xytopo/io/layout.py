@@ -5,9 +5,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from xytopo.errors import InputError
-from xytopo.io.limits import check_lattice
-from xytopo.io.numbers import as_numbers
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_lattice
+from xytopo.core.numbers import as_numbers
 from xytopo.io.options import Options, option
 
 #: Entries along each axis that a guess looks at.

@@ -7,19 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
+from xytopo.core.spins import Spins
 from xytopo.io import npz
 from xytopo.io.archives import Entries, open_binary
 from xytopo.io.contents import Contents, find_key, is_ours, select
 from xytopo.io.joining import join
-from xytopo.io.labels import with_labels
 from xytopo.io.layout import along_samples, arrange
-from xytopo.io.limits import check_memory
 from xytopo.io.options import Options, about
 from xytopo.io.paths import Paths, list_files
 from xytopo.io.text import read_table
 from xytopo.io.values import BadSite, read_array, read_field, restate
-from xytopo.spins import Spins
 
 
 def read_files(paths: Paths, options: Options) -> Spins:
@@ -41,14 +40,14 @@ def read_files(paths: Paths, options: Options) -> Spins:
         parts = []
         for file in files:
             with about(file):
-                parts.append(replace(_read_alone(contents.pop(0), options), source=str(file)))
+                parts.append(_read_alone(contents.pop(0), options).replace(source=str(file)))
                 if np.ndim(labels["temperature"]) == 0:
-                    parts[-1] = with_labels(parts[-1], temperature=labels["temperature"])
+                    parts[-1] = parts[-1].with_labels(temperature=labels["temperature"])
         spins = join(parts)
     with about(source):
         if len(files) == 1:
             labels = along_samples(labels, sides, options.layout)
-        return replace(with_labels(spins, **labels), source=source)
+        return spins.with_labels(**labels).replace(source=source)
 
 
 def read_label(path: str, name: str) -> np.ndarray:
@@ -97,7 +96,7 @@ def _read_alone(contents: Contents, options: Options) -> Spins:
     array = contents.array
     spins = read_array(array, contents.complete(options), owned=array.flags.writeable)
     spins = npz.annotate(spins, along_samples(contents.stored, array.shape, options.layout))
-    return replace(spins, reading=spins.reading + contents.notes)
+    return spins.replace(reading=spins.reading + contents.notes)
 
 
 def _read_together(
@@ -134,4 +133,4 @@ def _read_together(
         if isinstance(error, BadSite):
             source = str(files[np.searchsorted(ends, error.sample, side="right")])
         raise InputError(f"{source}: {error}") from None
-    return replace(spins, reading=spins.reading + notes)
+    return spins.replace(reading=spins.reading + notes)

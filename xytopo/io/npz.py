@@ -3,19 +3,18 @@
 import json
 import zipfile
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from xytopo.errors import InputError
-from xytopo.files import PathLike, check_target, replacing
-from xytopo.io.labels import as_mask, tidy_mask, with_labels
-from xytopo.io.limits import check_boundary, check_lattice
+from xytopo.core.errors import InputError
+from xytopo.core.files import PathLike, check_target, replacing
+from xytopo.core.limits import check_lattice
+from xytopo.core.parallel import chunks
+from xytopo.core.spins import Spins
+from xytopo.io.masks import as_mask, tidy_mask
 from xytopo.io.options import Options
 from xytopo.io.values import describe_lattice
-from xytopo.parallel import chunks
-from xytopo.spins import Spins
 
 FORMAT_VERSION = 1
 
@@ -75,22 +74,9 @@ def restore(values: np.ndarray, stored: Mapping[str, Any]) -> Spins:
         lattice.periodic or (True, True),
         tidy_mask(as_mask(stored["valid"], (height, width))) if "valid" in stored else None,
     )
-    check_boundary(spins.lattice, spins.periodic)
-    for part in chunks(n, height * width):
-        block = spins.values[part]
-        good = np.isfinite(block)
-        if not spins.planar:
-            unit = np.abs(np.einsum("...c,...c->...", block, block) - 1) < 1e-5
-            good = good.all(axis=-1) & (unit if spins.valid is None else unit | ~spins.valid)
-        if not good.all():
-            sample, y, x = np.argwhere(~good)[0]
-            raise InputError(
-                f"sample {part.start + sample}, site (y={y}, x={x}) holds no "
-                f"{'finite angle' if spins.planar else 'unit vector'}: the file is damaged"
-            )
     count = "one configuration" if n == 1 else f"{n} configurations"
     origin = f"Read {count} of {height}×{width} from an xytopo file."
-    return annotate(replace(spins, reading=(origin, describe_lattice(spins))), stored)
+    return annotate(spins.replace(reading=(origin, describe_lattice(spins))), stored)
 
 
 def annotate(spins: Spins, stored: Mapping[str, Any]) -> Spins:
@@ -98,11 +84,11 @@ def annotate(spins: Spins, stored: Mapping[str, Any]) -> Spins:
     if (lengths := stored.get("lengths")) is not None:
         if lengths.shape != spins.values.shape[:3] or lengths.dtype.kind not in "fiu":
             raise InputError(f"lengths must be {spins.values.shape[:3]} numbers, one for each site")
-        spins = replace(spins, lengths=np.require(lengths, np.float64, ["C", "W"]))
+        spins = spins.replace(lengths=np.require(lengths, np.float64, ["C", "W"]))
     if "provenance" in stored:
-        spins = replace(spins, provenance=_provenance(str(stored["provenance"])))
+        spins = spins.replace(provenance=_provenance(str(stored["provenance"])))
     labels = {name: stored.get(name) for name in ("temperature", "defects", "chain")}
-    return with_labels(spins, **labels)
+    return spins.with_labels(**labels)
 
 
 def _provenance(text: str) -> dict[str, Any]:

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from xytopo.errors import InputError
-from xytopo.spins import Spins, Symmetry
+from xytopo.core.errors import InputError
+from xytopo.core.spaces import Symmetry
+from xytopo.core.spins import Spins
 
 FULL_TURNS = {"radians": 2 * math.pi, "degrees": 360.0, "turns": 1.0}
 

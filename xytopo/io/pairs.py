@@ -3,12 +3,12 @@
 from contextlib import nullcontext
 from typing import Any
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.spins import Spins
 from xytopo.io.arrays import SpinsLike, read
 from xytopo.io.joining import check_alike
 from xytopo.io.options import Options, about
 from xytopo.io.paths import is_paths
-from xytopo.spins import Spins
 
 
 def as_pair(

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
+from xytopo.core.numbers import as_numbers
 from xytopo.io.archives import Entries
-from xytopo.io.limits import check_memory
-from xytopo.io.numbers import as_numbers
 
 _SPINS, _DEFECTS = "spin_lattices_", "defects_lattices_"
 

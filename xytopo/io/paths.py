@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from xytopo.errors import InputError
-from xytopo.files import PathLike
+from xytopo.core.errors import InputError
+from xytopo.core.files import PathLike
 from xytopo.io.archives import SUFFIXES
 
 Paths = PathLike | Sequence[PathLike]

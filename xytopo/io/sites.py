@@ -4,7 +4,7 @@ from itertools import permutations
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo.io.options import option
 
 #: A wider table is a lattice itself.

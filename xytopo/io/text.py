@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xytopo.errors import InputError
-from xytopo.io.limits import check_memory
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
 from xytopo.io.options import Options, option
 from xytopo.io.sites import from_sites
 

@@ -1,19 +1,18 @@
 """From an array with known axes to Spins: angles in radians, or unit vectors."""
 
 import math
-from dataclasses import replace
 from typing import NoReturn
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
+from xytopo.core.parallel import chunks
+from xytopo.core.spins import Spins
 from xytopo.io import evidence
-from xytopo.io.labels import as_mask, plaquette_shape, tidy_mask, with_labels
 from xytopo.io.layout import along_samples, arrange
-from xytopo.io.limits import check_boundary, check_memory
+from xytopo.io.masks import as_mask, tidy_mask
 from xytopo.io.options import Options, option
-from xytopo.parallel import chunks
-from xytopo.spins import Spins
 
 #: Lengths this close to 1 are the rounding of float16, or of text with three decimals.
 _UNIT = 1e-3
@@ -54,9 +53,6 @@ def read_field(field: np.ndarray, options: Options, origin: str, *, owned: bool)
     like = options.like
     symmetry = options.symmetry or (like and like.symmetry)
     periodic = options.periodic or (like and like.periodic)
-    if components == 3 and options.symmetry == "nematic":
-        _refuse_nematic_vectors()
-    check_boundary((height, width), periodic or (True, True))
     check_memory(8 * n * height * width * (4 if components == 3 else 1 + vectors))
     valid = _find_mask(field, options)
     field = np.asarray(field)
@@ -67,27 +63,27 @@ def read_field(field: np.ndarray, options: Options, origin: str, *, owned: bool)
         lengths = None
     if valid is not None:
         values[:, ~valid] = values[0][np.unravel_index(valid.argmax(), valid.shape)]
+    low, high = float(values.min()), float(values.max())
+    if not math.isfinite(high - low):
+        _refuse_site(~(np.abs(values) < 1e300), valid, "is not a finite spin (NaN or infinity)")
     spins = Spins(
         values,
-        symmetry if symmetry and components < 3 else "polar",
+        (symmetry if components < 3 else options.symmetry) or "polar",
         periodic or (True, True),
         valid,
         lengths=lengths,
     )
     kind = f"vectors of {max(2, components)} components" if vectors else ""
     if spins.planar:
-        low, high = float(values.min()), float(values.max())
-        if not math.isfinite(high - low):
-            _refuse_site(~(np.abs(values) < 1e300), valid, "is not a finite spin (NaN or infinity)")
         if not vectors:
             kind, low, high = _to_radians(spins, options, low, high)
         if not symmetry:
             evidence.check_symmetry(spins, low, high)
     if not periodic:
         evidence.check_torus(spins)
-    spins = replace(spins, reading=(origin, f"The values are {kind}.", describe_lattice(spins)))
-    return with_labels(
-        spins, temperature=options.temperature, defects=options.defects, chain=options.chain
+    spins = spins.replace(reading=(origin, f"The values are {kind}.", describe_lattice(spins)))
+    return spins.with_labels(
+        temperature=options.temperature, defects=options.defects, chain=options.chain
     )
 
 
@@ -115,17 +111,14 @@ def restate(spins: Spins, options: Options) -> Spins:
         valid = tidy_mask(mask if valid is None else mask & valid)
     symmetry, periodic = options.symmetry or spins.symmetry, options.periodic or spins.periodic
     if (symmetry, periodic) != (spins.symmetry, spins.periodic) or valid is not spins.valid:
-        if symmetry == "nematic" and not spins.planar:
-            _refuse_nematic_vectors()
-        check_boundary(spins.lattice, periodic)
         defects = spins.defects
-        spins = replace(spins, symmetry=symmetry, periodic=periodic, valid=valid, defects=None)
+        spins = spins.replace(symmetry=symmetry, periodic=periodic, valid=valid, defects=None)
         if defects is not None:  # opening an axis takes away the plaquettes that wrap
-            height, width = plaquette_shape(spins)
-            spins = with_labels(spins, defects=defects[:, :height, :width])
-        spins = replace(spins, reading=(*spins.reading, f"Restated: {describe_lattice(spins)}"))
-    return with_labels(
-        spins, temperature=options.temperature, defects=options.defects, chain=options.chain
+            height, width = spins.grid.plaquette_shape
+            spins = spins.with_labels(defects=defects[:, :height, :width])
+        spins = spins.replace(reading=(*spins.reading, f"Restated: {describe_lattice(spins)}"))
+    return spins.with_labels(
+        temperature=options.temperature, defects=options.defects, chain=options.chain
     )
 
 
@@ -221,10 +214,3 @@ def _refuse_site(bad: np.ndarray, valid: np.ndarray | None, fault: str, start: i
     )
     error.sample = start + sample
     raise error
-
-
-def _refuse_nematic_vectors() -> NoReturn:
-    raise InputError(
-        "nematic spins must lie in the plane: give angles or two components, "
-        f"or pass {option('symmetry', 'polar')}"
-    )

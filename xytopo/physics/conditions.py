@@ -7,9 +7,9 @@ from itertools import groupby
 
 import numpy as np
 
-from xytopo.io.labels import TOLERANCE
+from xytopo.core.labels import TOLERANCE
+from xytopo.core.spins import Spins
 from xytopo.physics.patterns import PatternClass, classify_patterns
-from xytopo.spins import Spins
 
 #: A pattern with fewer samples than this at a temperature, in every ensemble, is pooled.
 FEW = 10

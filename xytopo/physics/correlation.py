@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from xytopo.core.parallel import Workers, over_samples
+from xytopo.core.spins import Spins
 from xytopo.io.arrays import SpinsLike, as_spins
-from xytopo.parallel import Workers, over_samples
-from xytopo.physics.autocorrelation import standard_error
 from xytopo.physics.conditions import split_conditions
 from xytopo.physics.measures import order_parameter
-from xytopo.spins import Spins
+from xytopo.statistics.autocorrelation import standard_error
 
 if TYPE_CHECKING:
     import pandas as pd

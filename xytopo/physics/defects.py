@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.parallel import Workers, over_samples
+from xytopo.core.spins import Spins
 from xytopo.io.arrays import SpinsLike, as_spins
-from xytopo.parallel import Workers, over_samples
-from xytopo.spins import Spins
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,13 +71,6 @@ def pattern_distance(charges: np.ndarray, periodic: tuple[bool, bool]) -> np.nda
     return np.bincount(antivortices[:, 0], nearest, len(charges)) / np.maximum(counts, 1)
 
 
-def plaquette_mask(spins: Spins) -> np.ndarray:
-    """True for the plaquettes whose four corners are valid, in the shape of their charges."""
-    valid = np.ones(spins.lattice, bool) if spins.valid is None else spins.valid
-    a, b, c, d = _corners(valid[None], spins.periodic)
-    return (a & b & c & d)[0]
-
-
 def _planar(spins: SpinsLike) -> Spins:
     spins = as_spins(spins)
     if not spins.planar:
@@ -97,7 +90,7 @@ def _charges(spins: Spins) -> np.ndarray:
         charges = _turns(spins.values, np.pi, spins.periodic) / 2
     else:
         charges = _turns(spins.values, 2 * np.pi, spins.periodic)
-    return charges if spins.valid is None else np.where(plaquette_mask(spins), charges, 0)
+    return charges if spins.valid is None else np.where(spins.grid.plaquettes, charges, 0)
 
 
 def _turns(angles: np.ndarray, period: float, periodic: tuple[bool, bool]) -> np.ndarray:

@@ -2,17 +2,13 @@
 
 import numpy as np
 
-from xytopo.physics.defects import plaquette_mask, winding_numbers
-from xytopo.spins import Spins
+from xytopo.core.spins import Spins
+from xytopo.physics.defects import winding_numbers
 
 
 def order_parameter(spins: Spins) -> np.ndarray:
     """(c, n, H, W) components of the unit spins: doubled angles if nematic, 0 at masked sites."""
-    if spins.planar:
-        angles = 2 * spins.values if spins.symmetry == "nematic" else spins.values
-        field = np.stack([np.cos(angles), np.sin(angles)])
-    else:
-        field = np.ascontiguousarray(np.moveaxis(spins.values, -1, 0))
+    field = spins.space.components(spins.values)
     return field if spins.valid is None else field * spins.valid
 
 
@@ -30,7 +26,7 @@ def sample_measures(spins: Spins) -> dict[str, np.ndarray]:
     """
     field = order_parameter(spins)
     sites = spins.n_sites
-    neighbours = [_neighbours(field, axis, spins.periodic[axis]) for axis in (0, 1)]
+    neighbours = [spins.grid.shifted(field, axis) for axis in (0, 1)]
     cosines = [_dot(field, neighbour).sum(axis=0) for neighbour in neighbours]
     moment = field.sum(axis=(2, 3))
     measures = {
@@ -55,7 +51,7 @@ def _charge_measures(spins: Spins) -> dict[str, np.ndarray]:
     charges = winding_numbers(spins, workers=1)
     if not spins.planar:
         return {"skyrmion_number": charges.sum(axis=(1, 2))}
-    present = plaquette_mask(spins)
+    present = spins.grid.plaquettes
     measures = {}
     if present.any():
         measures["vortex_density"] = np.abs(charges).sum(axis=(1, 2)) / present.sum()
@@ -63,14 +59,6 @@ def _charge_measures(spins: Spins) -> dict[str, np.ndarray]:
         wrong = np.abs(charges - spins.defects) * present
         measures["defect_error"] = wrong.sum(axis=(1, 2)) / spins.n_sites
     return measures
-
-
-def _neighbours(field: np.ndarray, axis: int, periodic: bool) -> np.ndarray:
-    """The field at the next site along y (0) or x (1), and 0 beyond an open edge."""
-    shifted = np.roll(field, -1, axis=axis + 2)
-    if not periodic:
-        np.moveaxis(shifted, axis + 2, 0)[-1] = 0
-    return shifted
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:

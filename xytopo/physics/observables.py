@@ -1,16 +1,16 @@
 """Thermodynamic observables with their errors (Eqs. 1 and 4 to 7), per site, with J = k_B = 1."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from xytopo.core.estimate import Estimate
+from xytopo.core.parallel import Workers, over_samples
 from xytopo.io.arrays import SpinsLike, as_spins
-from xytopo.parallel import Workers, over_samples
-from xytopo.physics.autocorrelation import standard_error
 from xytopo.physics.conditions import Condition, split_conditions
 from xytopo.physics.measures import sample_measures
+from xytopo.statistics.autocorrelation import standard_error
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,14 +24,6 @@ AVERAGES = (
     "skyrmion_number",
     "defect_error",
 )
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value and its standard error, which is NaN for a single sample."""
-
-    value: float
-    error: float
 
 
 def observables(

@@ -1,14 +1,12 @@
 """Which target defect patterns are the same, up to the symmetries of the lattice and the model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from xytopo.parallel import chunks
-from xytopo.physics.defects import pattern_distance, plaquette_mask
-from xytopo.spins import Spins
+from xytopo.core.parallel import chunks
+from xytopo.core.spins import Spins
+from xytopo.physics.defects import pattern_distance
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ def _distinct_patterns(ensembles: tuple[Spins, ...]) -> tuple[np.ndarray, np.nda
             halves = (2 * targets).astype(np.int8)
             found = [seen.setdefault(pattern.tobytes(), len(seen)) for pattern in halves]
         indices.append(np.broadcast_to(found, len(spins)))
-    shape = plaquette_mask(ensembles[0]).shape
+    shape = ensembles[0].grid.plaquettes.shape
     patterns = np.frombuffer(b"".join(seen), np.int8).reshape(len(seen), *shape)
     return patterns, np.concatenate(indices)
 
@@ -63,33 +61,15 @@ def _invariants(patterns: np.ndarray, spins: Spins) -> np.ndarray:
     """
     shape = patterns.shape[1:]
     template = np.random.default_rng(0).integers(-(2**38), 2**38, shape).astype(float)
-    shifts = [axis - 2 for axis in (0, 1) if spins.periodic[axis] and spins.valid is None]
+    shifts = [axis - 2 for axis in spins.grid.translations]
     fixed = tuple(axis for axis in (-2, -1) if axis not in shifts)
     spectra = np.fft.fftn(patterns.astype(float), axes=shifts)
     fingerprint = np.zeros(len(patterns))
-    for symmetry in _point_group(spins):
+    for symmetry in spins.grid.point_group:
         product = spectra * np.fft.fftn(symmetry(template), axes=shifts).conj()
         overlaps = np.fft.ifftn(product.sum(axis=fixed, keepdims=True), axes=shifts).real
         fingerprint = np.maximum(fingerprint, np.abs(overlaps).max(axis=(1, 2)))
     return np.column_stack([np.count_nonzero(patterns, axis=(1, 2)), fingerprint.round()])
-
-
-def _point_group(spins: Spins) -> list[Callable[[np.ndarray], np.ndarray]]:
-    """The rotations and mirrors of the lattice. A masked one is taken to have none."""
-
-    def apply(field: np.ndarray, flips: tuple[int, ...], transpose: bool) -> np.ndarray:
-        return np.flip(field.T if transpose else field, flips)
-
-    return [
-        partial(apply, flips=flips, transpose=transpose)
-        for flips in ([(), (0,), (1,), (0, 1)] if spins.valid is None else [()])
-        for transpose in ([False, True] if _is_square(spins) else [False])
-    ]
-
-
-def _is_square(spins: Spins) -> bool:
-    (height, width), (wraps_y, wraps_x) = spins.lattice, spins.periodic
-    return height == width and wraps_y == wraps_x and spins.valid is None
 
 
 def _offset(pattern: np.ndarray, spins: Spins) -> tuple[int, int] | None:
@@ -98,5 +78,5 @@ def _offset(pattern: np.ndarray, spins: Spins) -> tuple[int, int] | None:
         return None
     step = np.abs(places[0] - places[1])
     step = np.where(spins.periodic, np.minimum(step, pattern.shape - step), step)
-    dy, dx = np.sort(step) if _is_square(spins) else step
+    dy, dx = np.sort(step) if spins.grid.is_square else step
     return int(dy), int(dx)

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 
 from xytopo.comparison.results import Analysis, Comparison, ConditionAnalysis, ConditionComparison
 from xytopo.comparison.summaries import Band, Histogram, Summary
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo.geometry.curves import Curves
-from xytopo.physics.autocorrelation import standard_error
 from xytopo.plot import style
 from xytopo.plot.captions import DISTANCE, PAIR_DISTANCE, TEMPERATURE, THRESHOLD, caption
+from xytopo.statistics.autocorrelation import standard_error
 
 Shade = Literal["spread", "error"]
 Condition = ConditionComparison | ConditionAnalysis

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo.plot import style
 from xytopo.plot.captions import THRESHOLD
 from xytopo.topology.diagrams import Diagram, Diagrams

@@ -8,11 +8,11 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.spins import Spins
 from xytopo.io.arrays import SpinsLike, as_spins
 from xytopo.physics.defects import winding_numbers
 from xytopo.plot import style
-from xytopo.spins import Spins
 
 #: More markers than this would hide the field.
 MOST_DEFECTS = 3000

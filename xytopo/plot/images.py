@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, PowerNorm
 
 from xytopo.comparison.summaries import MeanImage
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo.plot import style
 from xytopo.plot.field import checked_sample
 from xytopo.topology.images import Images

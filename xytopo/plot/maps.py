@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from xytopo.comparison.results import Comparison, Difference
 from xytopo.comparison.summaries import Label
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo.plot import style
 from xytopo.plot.captions import PAIR_DISTANCE, TEMPERATURE
 

@@ -7,7 +7,7 @@ plaquettes that can be reached from its destructor without crossing a present ed
 
 import numpy as np
 
-from xytopo.jit import kernel
+from xytopo.core.jit import kernel
 
 
 def outline(edge_values: np.ndarray, birth: float, destructor: np.ndarray) -> np.ndarray:

@@ -1,15 +1,15 @@
 """What the report tells of single configurations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from xytopo.core.spins import Spins
 from xytopo.physics.defects import winding_numbers
 from xytopo.physics.measures import sample_measures
 from xytopo.plot.bars import longest_bars
 from xytopo.plot.field import MOST_DEFECTS
 from xytopo.report.wording import counted, number
-from xytopo.spins import Spins
 from xytopo.topology.filtration import PlaquetteRule, filtration
 from xytopo.topology.persistence import persistence
 
@@ -54,7 +54,7 @@ def turned(frame: Spins) -> Spins:
     if not frame.planar or measures["magnetization"][0] < 1e-6:
         return frame
     turn = (np.pi - measures["global_angle"][0]) * frame.max_distance / np.pi
-    return replace(frame, values=frame.values + turn)
+    return frame.replace(values=frame.values + turn)
 
 
 def is_marked(frame: Spins, small: bool) -> bool:

@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from xytopo.comparison.results import Analysis, Comparison
-from xytopo.files import PathLike, replacing
-from xytopo.physics.observables import Estimate
+from xytopo.core.estimate import Estimate
+from xytopo.core.files import PathLike, replacing
 from xytopo.plot import style
 from xytopo.plot.averages import sides
 from xytopo.plot.captions import caption

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from xytopo.comparison.results import Analysis, Comparison, ConditionComparison, Finding
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo.plot.averages import Condition, sides
 
 #: The most conditions that get their own figures by default, and the most series of observables.

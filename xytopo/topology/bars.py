@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import uint32, uint64
 
-from xytopo.jit import kernel, step
+from xytopo.core.jit import kernel, step
 from xytopo.topology.filtration import Filtration
 from xytopo.topology.pairing import NO_CELL, Pairing
 

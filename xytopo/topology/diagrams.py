@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo.topology.bars import Bars
 from xytopo.topology.pairing import NO_CELL, edge_ends
 from xytopo.topology.reduction import Cycles

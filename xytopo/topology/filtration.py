@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.jit import kernel, step
+from xytopo.core.limits import check_memory
+from xytopo.core.parallel import Workers, chunks, run
+from xytopo.core.spins import Index, Spins, keeping_axis
 from xytopo.io.arrays import SpinsLike, as_spins
-from xytopo.io.limits import check_memory
-from xytopo.jit import kernel, step
-from xytopo.parallel import Workers, chunks, run
-from xytopo.spins import Spins
 
 PlaquetteRule = Literal["corners", "edges"]
 
@@ -62,11 +62,9 @@ class Filtration:
     def __len__(self) -> int:
         return len(self.edge_values)
 
-    def __getitem__(self, index: int | slice | np.ndarray | list[int]) -> "Filtration":
+    def __getitem__(self, index: Index) -> "Filtration":
         """Select samples. The sample axis stays, even for one."""
-        if isinstance(index, int | np.integer):
-            position = range(len(self))[index]
-            index = slice(position, position + 1)
+        index = keeping_axis(index, len(self))
         return replace(
             self,
             edge_values=np.ascontiguousarray(self.edge_values[index]),

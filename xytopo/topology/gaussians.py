@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy import uint64
 
-from xytopo.jit import kernel, step
+from xytopo.core.jit import kernel, step
 
 #: Standard deviations beyond which a Gaussian's mass, 6e-16, is lost in rounding.
 _REACH = 8

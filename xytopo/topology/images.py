@@ -10,9 +10,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from xytopo.errors import InputError
-from xytopo.io.limits import check_memory
-from xytopo.parallel import Workers, chunks, run
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
+from xytopo.core.parallel import Workers, chunks, run
 from xytopo.topology.diagrams import Diagram, Diagrams, longest_lifetime, plain_bars
 from xytopo.topology.gaussians import paint
 from xytopo.topology.persistence import persistence

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo.io.arrays import SpinsLike
 from xytopo.topology.diagrams import Diagram, Diagrams, plain_bars
 from xytopo.topology.filtration import Filtration, PlaquetteRule, as_source, filter_chunk

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import int32, uint64
 
-from xytopo.jit import kernel, step
+from xytopo.core.jit import kernel, step
 from xytopo.topology.pairing import NO_CELL
 
 #: From a node's number to those of its neighbours: down, left, right and up.

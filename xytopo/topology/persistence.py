@@ -3,11 +3,11 @@
 from functools import partial
 from typing import Literal
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
+from xytopo.core.parallel import Workers, chunks, run
+from xytopo.core.spins import Spins
 from xytopo.io.arrays import SpinsLike
-from xytopo.io.limits import check_memory
-from xytopo.parallel import Workers, chunks, run
-from xytopo.spins import Spins
 from xytopo.topology import reduction, union_find
 from xytopo.topology.bars import BarCollector
 from xytopo.topology.diagrams import Diagrams

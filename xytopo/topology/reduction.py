@@ -9,7 +9,7 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from xytopo.jit import kernel, step
+from xytopo.core.jit import kernel, step
 from xytopo.topology.filtration import Filtration
 from xytopo.topology.pairing import NO_CELL, Pairing
 

@@ -7,7 +7,7 @@ ties in the order of the lattice. NumPy's vectorised sort of packed keys took tw
 import numpy as np
 from numpy import uint32, uint64
 
-from xytopo.jit import kernel, step
+from xytopo.core.jit import kernel, step
 
 #: Digits are read from the bit patterns between 2⁻¹⁴ and 4, so that cold fields spread out too.
 _LOWEST = int(np.float64(2.0**-14).view(np.int64))

@@ -7,7 +7,7 @@ Choices are written as selections: a mispredicted branch costs as much as the re
 import numpy as np
 from numpy import uint32, uint64
 
-from xytopo.jit import kernel, step
+from xytopo.core.jit import kernel, step
 from xytopo.topology.filtration import Filtration
 from xytopo.topology.local_pairs import local_pairs
 from xytopo.topology.pairing import NO_CELL, Pairing

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from xytopo.console import together
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from xytopo.console import choose_workers, force_option, scheduler_option, workers_option
-from xytopo.files import check_target
+from xytopo.core.files import check_target
 from xytopo_gan.cli.conditions import (
     DEFAULT_SIZE,
     output_option,

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from xytopo.console import force_option
-from xytopo.errors import InputError
-from xytopo.files import check_target
+from xytopo.core.errors import InputError
+from xytopo.core.files import check_target
 from xytopo_gan.cli.conditions import (
     chosen_pattern,
     condition_options,

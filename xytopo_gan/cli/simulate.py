@@ -6,8 +6,8 @@ from typing import Literal
 import click
 
 from xytopo.console import choose_workers, force_option, scheduler_option, workers_option
-from xytopo.errors import InputError
-from xytopo.files import check_target
+from xytopo.core.errors import InputError
+from xytopo.core.files import check_target
 from xytopo_gan.cli.conditions import (
     DEFAULT_SIZE,
     chosen_pattern,

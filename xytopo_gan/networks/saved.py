@@ -10,8 +10,8 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from xytopo.errors import InputError
-from xytopo.files import PathLike, replacing
+from xytopo.core.errors import InputError
+from xytopo.core.files import PathLike, replacing
 from xytopo_gan.networks.base import Generator
 from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator
 from xytopo_gan.networks.unet import UNet

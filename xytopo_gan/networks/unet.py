@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, group_norm, leaky_relu
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo_gan.networks.base import Conditions, Critic, Generator
 from xytopo_gan.networks.critics import FourierCritic, RealSpaceCritic
 from xytopo_gan.networks.layers import SLOPE, TorusConv, three_convolutions

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from xytopo.errors import InputError
-from xytopo.io import limits
-from xytopo.spins import Spins
+from xytopo.core import limits
+from xytopo.core.errors import InputError
+from xytopo.core.spins import Spins
 
 #: A side, or (height, width).
 Size = int | tuple[int, int]

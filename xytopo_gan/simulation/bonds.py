@@ -9,7 +9,7 @@ import itertools
 
 import numpy as np
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 
 #: The turns that the spins make along column 0 (upwards), and along row 0 (to the right).
 Sector = tuple[int, int]

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from xytopo.parallel import checkpoint, chunks
+from xytopo.core.parallel import checkpoint, chunks
 from xytopo_gan.simulation.bonds import gradient
 from xytopo_gan.simulation.groups import Groups, spin_groups
 from xytopo_gan.simulation.metropolis import metropolis_sweeps

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xytopo import InputError, Spins, __version__
-from xytopo.parallel import Workers, chunks, run
-from xytopo.progress import progress_bar
+from xytopo.core.parallel import Workers, chunks, run
+from xytopo.core.progress import progress_bar
 from xytopo_gan.simulation.arguments import (
     Size,
     check_memory,

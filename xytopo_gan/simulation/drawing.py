@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from xytopo.parallel import Workers, chunks, run
-from xytopo.progress import progress_bar
+from xytopo.core.parallel import Workers, chunks, run
+from xytopo.core.progress import progress_bar
 from xytopo_gan.simulation.chains import to_radians
 from xytopo_gan.simulation.mixing import Monitor, Plan, look_independent
 from xytopo_gan.simulation.sweeps import LANES

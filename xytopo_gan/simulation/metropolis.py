@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from xytopo.jit import kernel
+from xytopo.core.jit import kernel
 from xytopo_gan.simulation.sweeps import TICK
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xytopo.errors import InputError
-from xytopo.progress import progress_bar
+from xytopo.core.errors import InputError
+from xytopo.core.progress import progress_bar
 from xytopo_gan.simulation import tempering
 from xytopo_gan.simulation.chains import Chains
 from xytopo_gan.simulation.groups import core_bonds

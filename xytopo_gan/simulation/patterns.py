@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo_gan.simulation.arguments import (
     Size,
     chosen_seed,

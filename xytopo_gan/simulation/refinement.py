@@ -1,15 +1,14 @@
 """Exact Monte Carlo sweeps on given configurations, with their defects held in place."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from xytopo import InputError, Spins, as_spins
+from xytopo.core.parallel import Workers, chunks, run
+from xytopo.core.progress import progress_bar
 from xytopo.io.arrays import SpinsLike
-from xytopo.parallel import Workers, chunks, run
-from xytopo.progress import progress_bar
 from xytopo_gan.simulation.arguments import (
     check_xy_torus,
     checked_temperature,
@@ -74,7 +73,7 @@ def refine(
             bar.update(len(angles))
     total = spins.provenance.get("refinement", 0) + sweeps
     provenance = {**spins.provenance, "refinement": total}
-    return replace(spins, values=values, lengths=None, provenance=provenance)
+    return spins.replace(values=values, lengths=None, provenance=provenance)
 
 
 def _refine(

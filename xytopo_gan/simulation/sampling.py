@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xytopo import InputError, Spins, __version__
-from xytopo.parallel import Workers
+from xytopo.core.parallel import Workers
 from xytopo_gan.simulation.arguments import (
     Size,
     check_memory,

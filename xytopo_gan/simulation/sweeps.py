@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy import float32, int32, uint64
 
-from xytopo.jit import kernel
+from xytopo.core.jit import kernel
 
 Array = np.ndarray
 

@@ -11,7 +11,7 @@ import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 
 Value = TypeVar("Value")
 

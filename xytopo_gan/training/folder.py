@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 from torch import Tensor
 
-from xytopo.errors import InputError
-from xytopo.files import replacing
+from xytopo.core.errors import InputError
+from xytopo.core.files import replacing
 from xytopo.version import __version__
 from xytopo_gan.networks.saved import GENERATOR_FILE, read_tensors, write_generator, write_tensors
 from xytopo_gan.networks.unet import UNet

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from xytopo.progress import progress_bar
+from xytopo.core.progress import progress_bar
 from xytopo_gan.training.folder import Record, write_run
 from xytopo_gan.training.monitor import Monitor
 from xytopo_gan.training.trainer import Trainer

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 import xytopo as xt
-from xytopo.files import PathLike
+from xytopo.core.files import PathLike
 from xytopo.io.arrays import SpinsLike
 from xytopo_gan.simulation.arguments import chosen_seed, whole_number
 from xytopo_gan.training.data import TrainingSet

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.graph import saved_tensors_hooks
 
-from xytopo.errors import InputError
-from xytopo.io.limits import check_memory
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
 from xytopo_gan.networks.base import Conditions
 from xytopo_gan.networks.saved import FAMILIES
 from xytopo_gan.training.augment import augment

@@ -11,7 +11,7 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 
 #: No bond of a returned sample is larger. The margin outlasts rounding to float32.
 WALL = math.pi - 1e-4

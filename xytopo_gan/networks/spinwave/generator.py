@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 from xytopo_gan.networks.base import Conditions, Critic, Generator
 from xytopo_gan.networks.spinwave.bonds import (
     WALL,

@@ -20,7 +20,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """Compile a function on first use, cache it on disk, and run it without the GIL.
 
-    Kernels are serial and run side by side on threads (see `xytopo.parallel`), because numba's
+    Kernels are serial and run side by side on threads (see `xytopo.core.parallel`), because numba's
     own threading layers clash with torch, ``fork`` and concurrent callers. The cache notices
     changes to a kernel's own file only, so a kernel calls kernels of its own file only.
 

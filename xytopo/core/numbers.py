@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from xytopo.errors import InputError
-from xytopo.io.limits import check_memory
+from xytopo.core.errors import InputError
+from xytopo.core.limits import check_memory
 
 
 def as_numbers(data: Any, name: str = "the spins") -> np.ndarray:

@@ -1,7 +1,6 @@
 """The limits on an input's size, checked before anything large is allocated."""
 
-from xytopo.errors import InputError
-from xytopo.io.options import option
+from xytopo.core.errors import InputError
 
 MAX_SIDE = 8192
 
@@ -19,15 +18,6 @@ def check_lattice(n: int, height: int, width: int) -> None:
         raise InputError(
             f"a {height}×{width} lattice is over the limit of {MAX_SIDE} sites a side; "
             "if these are flat rows, pass shape=(H, W) (--shape H W)"
-        )
-
-
-def check_boundary(shape: tuple[int, int], periodic: tuple[bool, bool]) -> None:
-    """Refuse a periodic side so short that two sites would be joined twice."""
-    if (periodic[0] and shape[0] < 3) or (periodic[1] and shape[1] < 3):
-        raise InputError(
-            f"a periodic side needs 3 sites or more, and this lattice is {shape[0]}×{shape[1]}: "
-            f"pass {option('periodic', False)}"
         )
 
 

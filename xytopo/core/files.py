@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from xytopo.errors import InputError
+from xytopo.core.errors import InputError
 
 PathLike = str | os.PathLike[str]
 

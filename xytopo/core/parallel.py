@@ -6,18 +6,27 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from numbers import Integral
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, Self, TypeVar, runtime_checkable
 
-from xytopo.errors import InputError
-from xytopo.spins import Spins
+from xytopo.core.errors import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Samples = TypeVar("Samples", bound="OnLattice")
 
 #: Lattice sites in one chunk: a few milliseconds of work, on arrays that stay in the cache.
 CHUNK_SITES = 2**16
 
 _thread = threading.local()
+
+
+class OnLattice(Protocol):
+    """Samples that can be cut into chunks, such as `Spins`."""
+
+    @property
+    def lattice(self) -> tuple[int, int]: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: slice, /) -> Self: ...
 
 
 @runtime_checkable
@@ -69,7 +78,7 @@ def checkpoint() -> None:
 
 
 def over_samples(
-    function: Callable[[Spins], Result], spins: Spins, workers: Workers = None
+    function: Callable[[Samples], Result], spins: Samples, workers: Workers = None
 ) -> Iterator[Result]:
     """`run` a function on an ensemble, chunk by chunk."""
     height, width = spins.lattice

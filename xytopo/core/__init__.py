@@ -1,0 +1,1 @@
+"""What everything else stands on: spins on their lattice, errors, kernels and the parallel map."""

@@ -1,0 +1,1 @@
+"""Statistics that know no physics: arrays in, numbers out."""
