@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import xytopo as xt
+import xytopo_gan as xg
 from tests.physics import naive
+from xytopo.physics.defects import torus_windings
 
 OPEN = (False, False)
 
@@ -71,3 +73,41 @@ def test_three_components_in_one_plane_have_no_skyrmions():
     angles = np.random.default_rng(0).uniform(0, 2 * np.pi, (3, 8, 8))
     field = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=-1)
     assert not xt.winding_numbers(field).any()
+
+
+def twisted(wy, wx, shape=(12, 16), noise=0.2):
+    y, x = np.indices(shape)
+    ramp = 2 * np.pi * (wy * y / shape[0] + wx * x / shape[1])
+    return ramp + np.random.default_rng(0).normal(0, noise, (3, *shape))
+
+
+@pytest.mark.parametrize(("symmetry", "fold"), [("polar", 1), ("nematic", 2)])
+def test_a_twist_is_counted_along_each_periodic_axis(symmetry, fold, periodic, masked):
+    valid = np.random.default_rng(1).random((12, 16)) > 0.25 if masked else None
+    spins = xt.Spins(twisted(-1, 3) / fold, symmetry, periodic, valid)
+    assert (torus_windings(spins) == np.multiply((-1, 3), periodic) / fold).all()
+
+
+def test_a_mask_from_side_to_side_leaves_no_way_around():
+    valid = np.ones((12, 16), bool)
+    valid[5] = False
+    assert (torus_windings(xt.Spins(twisted(1, 2), valid=valid)) == (0, 2)).all()
+
+
+def test_windings_among_defects_do_not_depend_on_the_origin_and_follow_a_mirror():
+    angles = np.random.default_rng(2).uniform(0, 2 * np.pi, (200, 8, 4))
+    turns = torus_windings(xt.Spins(angles))
+    assert turns.any()
+    np.testing.assert_array_equal(torus_windings(xt.Spins(np.roll(angles, (3, 1), (1, 2)))), turns)
+    np.testing.assert_array_equal(torus_windings(xt.Spins(angles[:, ::-1])), turns * (-1, 1))
+
+
+def test_both_sectors_of_least_twist_count_as_untwisted():
+    defects = xg.vortex_pair(8, (0, 4))
+    states = [xg.ground_state(defects, (wy, 0)) for wy in (-2, -1, 0, 1)]
+    assert torus_windings(xt.Spins(np.stack(states)))[:, 0].tolist() == [-1, 0, 0, 1]
+
+
+def test_ising_spins_do_not_wind():
+    angles = np.pi * np.random.default_rng(0).integers(2, size=(20, 6, 6))
+    assert not torus_windings(xt.Spins(angles)).any()

@@ -7,13 +7,11 @@ import numpy as np
 from xytopo.core.errors import InputError
 from xytopo.core.parallel import Workers, over_samples
 from xytopo.core.spins import Spins
+from xytopo.core.winding import TIE, bond_angles, windings
 from xytopo.io.arrays import SpinsLike, as_spins
 
 if TYPE_CHECKING:
     import pandas as pd
-
-#: A bond this close to half a turn is taken to be exactly half a turn, as in clock models.
-TIE = 1e-6
 
 
 def winding_numbers(spins: SpinsLike, *, workers: Workers = None) -> np.ndarray:
@@ -32,7 +30,7 @@ def winding_numbers(spins: SpinsLike, *, workers: Workers = None) -> np.ndarray:
     >>> winding_numbers(Spins(np.arctan2(y - 0.5, x - 0.5)[None], periodic=(False, False)))
     array([[[1, 0]]], dtype=int8)
     """
-    return np.concatenate(list(over_samples(_charges, as_spins(spins), workers)))
+    return np.concatenate(list(over_samples(charges_of, as_spins(spins), workers)))
 
 
 def defect_positions(spins: SpinsLike, *, workers: Workers = None) -> "pd.DataFrame":
@@ -50,6 +48,40 @@ def defect_positions(spins: SpinsLike, *, workers: Workers = None) -> "pd.DataFr
 def pair_distance(spins: SpinsLike, *, workers: Workers = None) -> np.ndarray:
     """(n,) mean distance from each antivortex to its nearest vortex; 0 where there is no pair."""
     return np.concatenate(list(over_samples(_pair_distance, _planar(spins), workers)))
+
+
+def torus_windings(spins: SpinsLike, *, workers: Workers = None) -> np.ndarray:
+    """(n, 2) turns that the spins make around the torus, along y and along x.
+
+    Paths that pass a defect on either side differ by its charge. So this is the mean over all
+    columns, or rows, rounded: it does not depend on where the lattice begins, and it is 0 in the
+    sectors of least twist, also where two of them tie. Directors make multiples of ½ turn.
+
+    With a mask, each step takes the mean of the bonds that exist. An axis that is open, or that
+    a mask cuts through, has 0.
+
+    Examples
+    --------
+    >>> y, x = np.mgrid[:8, :8]
+    >>> torus_windings(Spins(2 * np.pi / 8 * (2 * x - y)[None]))
+    array([[-1,  2]])
+    """
+    spins = as_spins(spins)
+    if not spins.planar:
+        raise InputError("three-component spins do not wind around a torus: any loop can shrink")
+    return np.concatenate(list(over_samples(_torus_windings, spins, workers)))
+
+
+def charges_of(spins: Spins) -> np.ndarray:
+    """`winding_numbers` of one chunk, in the calling thread."""
+    if spins.planar:
+        height, width = spins.grid.plaquette_shape
+        turns = windings(spins.values, spins.space.period)[:, :height, :width]
+        charges = turns if spins.space.fold == 1 else turns / spins.space.fold
+    else:
+        a, b, c, d = _corners(spins.values, spins.periodic)
+        charges = (_solid_angle(a, b, c) + _solid_angle(a, c, d)) / (4 * np.pi)
+    return charges if spins.valid is None else np.where(spins.grid.plaquettes, charges, 0)
 
 
 def pattern_distance(charges: np.ndarray, periodic: tuple[bool, bool]) -> np.ndarray:
@@ -79,30 +111,19 @@ def _planar(spins: SpinsLike) -> Spins:
 
 
 def _pair_distance(spins: Spins) -> np.ndarray:
-    return pattern_distance(_charges(spins), spins.periodic)
+    return pattern_distance(charges_of(spins), spins.periodic)
 
 
-def _charges(spins: Spins) -> np.ndarray:
-    if not spins.planar:
-        a, b, c, d = _corners(spins.values, spins.periodic)
-        charges = (_solid_angle(a, b, c) + _solid_angle(a, c, d)) / (4 * np.pi)
-    elif spins.symmetry == "nematic":
-        charges = _turns(spins.values, np.pi, spins.periodic) / 2
-    else:
-        charges = _turns(spins.values, 2 * np.pi, spins.periodic)
-    return charges if spins.valid is None else np.where(spins.grid.plaquettes, charges, 0)
-
-
-def _turns(angles: np.ndarray, period: float, periodic: tuple[bool, bool]) -> np.ndarray:
-    """Eq. 9 in integers: the raw differences cancel around a plaquette, and the wraps remain."""
-
-    def wraps(bond: np.ndarray) -> np.ndarray:
-        limit = period / 2 + TIE
-        return (bond < -limit).view(np.int8) - (bond > limit).view(np.int8)
-
-    reduced = _closed(angles - period * np.floor((angles + TIE) / period), periodic)
-    up, right = wraps(np.diff(reduced, axis=1)), wraps(np.diff(reduced, axis=2))
-    return np.diff(up, axis=2) - np.diff(right, axis=1)
+def _torus_windings(spins: Spins) -> np.ndarray:
+    bonds, period = bond_angles(spins.values, spins.space.period), spins.space.period
+    turns = np.zeros((len(spins), 2))
+    for axis in (0, 1):
+        present = spins.grid.bonds[axis]
+        abreast = present.sum(axis=1 - axis)
+        if abreast.all():  # an open edge, or a mask from side to side, leaves no way around
+            turns[:, axis] = (bonds[axis] * present).sum(axis=2 - axis) @ (1 / abreast) / period
+    whole = np.copysign(np.ceil(np.abs(turns) - 0.5 - TIE), turns).astype(np.int64)
+    return whole if spins.space.fold == 1 else whole / spins.space.fold
 
 
 def _solid_angle(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
