@@ -71,3 +71,12 @@ def test_any_number_of_workers_gives_one_result():
     spins = naive.random_spins("polar", (True, True), False, n=700, shape=(16, 16))
     for function in (xt.observables, xt.correlation):
         assert function(spins, workers=1).equals(function(spins, workers=3))
+
+
+def test_a_weight_counts_like_repeating_the_sample():
+    spins = naive.random_spins("polar", (True, True), False, n=6).replace(temperature=0.7)
+    counts = np.array([1, 4, 2, 1, 3, 1])
+    weighted = xt.observables(spins.replace(log_weights=np.log(counts) - 800))
+    repeated = xt.observables(spins[np.repeat(np.arange(6), counts)])
+    for name in ["energy", "helicity", "specific_heat", "connected_susceptibility", "binder"]:
+        assert weighted[name][0] == pytest.approx(repeated[name][0])
