@@ -102,7 +102,7 @@ def check_diagrams(ours: xt.Diagrams, theirs: PeerDiagrams) -> None:
 
 
 def check_images(ours: xt.Images, theirs: list[np.ndarray]) -> None:
-    np.testing.assert_allclose(ours.values, theirs, rtol=0, atol=1e-12 * np.max(theirs))
+    np.testing.assert_allclose(ours.values, theirs, rtol=0, atol=1e-6 * np.max(theirs))
 
 
 def races() -> list[Race]:

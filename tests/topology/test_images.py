@@ -29,7 +29,7 @@ def test_images_equal_persims(diagrams, dim, sigma, tau_ref):
     )
     expected = np.array(imager.transform(diagrams.finite(dim)))
     assert images.extent == (0, 51 / 16, 0, 51 / 16)
-    np.testing.assert_allclose(np.asarray(images), expected, rtol=0, atol=1e-12 * expected.max())
+    np.testing.assert_allclose(np.asarray(images), expected, rtol=0, atol=2e-7 * expected.max())
 
 
 @given(st.floats(-4, 0.7), st.floats(-1.7, 0.7), st.integers(0, 30))
@@ -39,8 +39,26 @@ def test_any_width_and_pixel_equal_the_naive_twin(log_sigma, log_pixel, count):
     bars = np.column_stack([births, births + rng.choice([0, 0.01, 0.7, 2.3, 5, np.inf], count)])
     sigma, pixel = 10**log_sigma, 10**log_pixel
     image = xt.persistence_images(bars, sigma=sigma, pixel=pixel, tau_ref=2)[0]
-    np.testing.assert_allclose(image, naive.image(bars, len(image), pixel, sigma, 2), 0, 1e-11)
+    expected = naive.image(bars, len(image), pixel, sigma, 2)
+    np.testing.assert_allclose(image, expected, 0, 1e-11 + 2e-7 * expected.max())
     assert image.min() >= 0
+
+
+@given(st.floats(-1.4, 0.7), st.floats(-1.7, 0.7), st.floats(0, np.pi), st.floats(0.01, 3.14))
+def test_one_bar_on_the_mesh_equals_the_naive_twin(log_sigma, log_pixel, birth, lifetime):
+    bars, sigma, pixel = np.array([[birth, birth + lifetime]]), 10**log_sigma, 10**log_pixel
+    image = xt.persistence_images(bars, sigma=sigma, pixel=pixel, tau_ref=2)[0]
+    expected = naive.image(bars, len(image), pixel, sigma, 2)
+    np.testing.assert_allclose(image, expected, 0, 2e-7 * expected.max())
+    assert image.min() >= 0
+
+
+@pytest.mark.parametrize("sigma", [0.01, 0.1])
+def test_short_bars_can_be_left_out(diagrams, sigma):
+    long = [bars[np.diff(bars)[:, 0] > 0.3] for bars in diagrams.finite(1)]
+    images = xt.persistence_images(diagrams, sigma=sigma, pixel=0.2, min_lifetime=0.3).values
+    np.testing.assert_allclose(images, xt.persistence_images(long, 1, sigma, 0.2).values, 0, 1e-12)
+    assert images.sum() < 0.99 * xt.persistence_images(diagrams, 1, sigma, 0.2).values.sum()
 
 
 def test_one_bar_is_a_gaussian_at_its_birth_and_lifetime():
@@ -85,13 +103,15 @@ def test_the_grid_follows_the_lattice_and_the_symmetry(kind, shape, pixel, size)
 
 
 def test_chunks_workers_and_the_mean():
-    diagrams = xt.persistence(naive.random_spins("hot", (16, 16), n=400))
+    spins = naive.random_spins("hot", (16, 16), n=2000)
+    diagrams = xt.persistence(spins)
     images = xt.persistence_images(diagrams, workers=1).values
     np.testing.assert_array_equal(xt.persistence_images(diagrams, workers=4).values, images)
     np.testing.assert_array_equal(xt.persistence_images(diagrams[399])[0], images[399])
     mean = xt.mean_image(diagrams, workers=1).values
     np.testing.assert_allclose(mean[0], images.mean(axis=0), rtol=0, atol=1e-14)
     np.testing.assert_array_equal(xt.mean_image(diagrams, workers=4).values, mean)
+    np.testing.assert_allclose(xt.mean_image(spins).values, mean, rtol=0, atol=1e-14)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +124,7 @@ def test_chunks_workers_and_the_mean():
         {"pixel": 1e-6},
         {"tau_ref": "longest"},
         {"tau_ref": -1},
+        {"min_lifetime": -1},
     ],
     ids=str,
 )

@@ -1,4 +1,4 @@
-"""Sums of weighted Gaussians, integrated over pixels (Eqs. 11 and 12).
+"""Images painted Gaussian by Gaussian: for those too narrow for a mesh, or off the grid.
 
 A Gaussian is the product of two profiles, one along the births and one along the lifetimes. A
 profile's shape depends only on how far its centre lies from the nearest border between pixels, so
@@ -13,6 +13,7 @@ import numpy as np
 from numpy import uint64
 
 from xytopo.core.jit import kernel, step
+from xytopo.core.simd import aligned_zeros
 
 #: Standard deviations beyond which a Gaussian's mass, 6e-16, is lost in rounding.
 _REACH = 8
@@ -28,21 +29,22 @@ Span = tuple[Any, Any]
 
 
 def paint(
-    bars: np.ndarray, offsets: np.ndarray, *, size: int, pixel: float, sigma: float, tau_ref: float
-) -> np.ndarray:
-    """(n, size, size) images, the i-th from the rows ``offsets[i]`` up to ``offsets[i + 1]``."""
-    n, padded = len(offsets) - 1, (size // _LANES + 2) * _LANES
+    bars: np.ndarray,
+    offsets: np.ndarray,
+    images: np.ndarray,
+    pixel: float,
+    sigma: float,
+    tau_ref: float,
+    min_lifetime: float,
+) -> None:
+    """Fill image i from the rows ``offsets[i]`` up to ``offsets[i + 1]``."""
+    size = images.shape[-1]
     bars = _roughly_by_birth(bars, offsets, size * pixel)
-    scratch = _aligned_zeros(2 * _BATCH + size, padded)
-    by_birth, by_lifetime, canvas = (
-        scratch[:_BATCH],
-        scratch[_BATCH : 2 * _BATCH],
-        scratch[2 * _BATCH :],
-    )
+    bars[bars[:, 1] - bars[:, 0] <= min_lifetime, 1] = np.inf
+    scratch = aligned_zeros((2 * _BATCH + size, (size // _LANES + 2) * _LANES))
+    by_birth, by_lifetime, canvas = np.split(scratch, [_BATCH, 2 * _BATCH])
     table, spacing = _profile_table(sigma / pixel), sigma / pixel / _STEPS
-    images = np.empty((n, size, size))
     _paint(bars, offsets, pixel, tau_ref, table, spacing, by_birth, by_lifetime, canvas, images)
-    return images
 
 
 def _roughly_by_birth(bars: np.ndarray, offsets: np.ndarray, side: float) -> np.ndarray:
@@ -52,13 +54,6 @@ def _roughly_by_birth(bars: np.ndarray, offsets: np.ndarray, side: float) -> np.
     bins += (bars[:, 0] * (63 / side)).clip(0, 63).astype(int)
     order = np.argsort(bins.astype(np.min_scalar_type(n_bins)), kind="stable")  # a radix sort
     return bars.take(order, axis=0)
-
-
-def _aligned_zeros(rows: int, columns: int) -> np.ndarray:
-    """Rows that start at a cache line. A vector that straddles two takes twice as long."""
-    zeros = np.zeros(rows * columns + _LANES)
-    start = -zeros.ctypes.data // zeros.itemsize % _LANES
-    return zeros[start : start + rows * columns].reshape(rows, columns)
 
 
 @lru_cache(maxsize=16)
