@@ -3,43 +3,71 @@
 import atexit
 import gc
 import sys
+import traceback
 from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from typing import Any, TypeVar
 
 import click
 
-from xytopo.core.errors import InputError
+from xytopo.core.errors import ClusterError, InputError
+from xytopo.core.text import Terminal, printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-
-class BadInput(click.ClickException):
-    """One line on standard error, and exit status 2."""
-
-    exit_code = 2
+#: Exit statuses. Python and click would give 1, which ``--check`` keeps for "different".
+BAD_INPUT, FAILED, STOPPED = 2, 4, 130
 
 
 class Commands(click.Group):
-    """A group of commands in which bad input is a message, not a traceback."""
+    """A group of commands whose exit status can be trusted, and whose printing cannot fail."""
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         """Run as the whole process."""
-        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
         # Imports make many objects that live to the end. Searching them for cycles, on the way
         # and at exit, would take a tenth of a short run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
         return super().__call__(*arguments, **keywords)
 
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        output = Terminal(sys.stdout)
+        with redirect_stdout(output), redirect_stderr(Terminal(sys.stderr)):
+            try:
+                # Without color, click would drop escape sequences before they are spelt out.
+                return super().main(*arguments, color=True, **keywords)
+            except SystemExit as ending:
+                if output.error and not ending.code:
+                    _fail(FAILED, f"cannot write to standard output: {output.error.strerror}")
+                raise
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
         except InputError as error:
-            raise BadInput(str(error)) from error
+            _fail(BAD_INPUT, error)
+        except ClusterError as error:
+            _fail(FAILED, error)
+        except MemoryError as error:
+            _fail(FAILED, f"out of memory. {error}")
         except KeyboardInterrupt:
-            # click's own status for Ctrl-C is 1, which ``--check`` keeps for "different".
             click.echo("\nStopped.", err=True)
-            ctx.exit(130)
+            sys.exit(STOPPED)
+        except Exception:
+            traceback.print_exc()
+            _fail(FAILED, "xytopo failed unexpectedly, for the reason above")
+
+
+def say(line: str) -> None:
+    """Print one line, also if a name in it holds a line break."""
+    click.echo(printable(line))
+
+
+def _fail(status: int, cause: object) -> None:
+    click.echo(f"Error: {printable(cause)}", err=True)
+    sys.exit(status)
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:

@@ -1,19 +1,26 @@
-"""What ``compare`` and ``analyze`` share: how to measure, and where the results go."""
+"""What the commands share: how to measure, and where the results go."""
 
+import os
+import re
+import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import click
 
-from xytopo.console import force_option, scheduler_option, together, workers_option
+from xytopo.console import force_option, say, scheduler_option, together, workers_option
 from xytopo.core.errors import InputError
 from xytopo.core.files import check_target
 
-if TYPE_CHECKING:
-    from xytopo import Analysis, Comparison
-
 _FILE = click.Path(dir_okay=False, path_type=Path)
+#: How the files that xytopo writes begin. The reports of release 0.1.0 name no generator.
+_OWN_REPORT = re.compile(
+    rb'<meta name="generator" content="xytopo '
+    rb"|img-src data:; style-src 'unsafe-inline'\">\s*<title>xytopo: "
+)
+_OWN_RESULTS = re.compile(rb'\A\{\s*"format_version": \d+,\s*"xytopo": "')
 
 output_options = together(
     click.option(
@@ -50,23 +57,52 @@ measuring_options = together(
 )
 
 
+class Result(Protocol):
+    """What a command delivers."""
+
+    def summary(self) -> str: ...
+    def to_json(self, path: Path, /) -> object: ...
+    def to_html(self, path: Path, /) -> object: ...
+
+
 def check_outputs(
-    html: Path | None, json: Path | None, force: bool, inputs: Iterable[Path]
+    html: Path | None,
+    json: Path | None,
+    force: bool,
+    inputs: Iterable[Path],
+    data: Iterable[Path | None] = (),
 ) -> None:
-    """An earlier report may be replaced. Any other file may be data, and needs ``--force``."""
-    if html and json and html.resolve() == json.resolve():
-        raise InputError(f"the report and the JSON results cannot both be {html}")
-    for path, suffix in [(html, ".html"), (json, ".json")]:
-        if path:
-            check_target(path, force=force or path.suffix.lower() == suffix, inputs=inputs)
+    """Refuse, before the work, outputs that must not or cannot be written.
+
+    xytopo's own earlier report and results are replaced. Any other file needs ``force``, and so do
+    the command's other outputs, ``data``.
+    """
+    outputs = [(html, _OWN_REPORT), (json, _OWN_RESULTS), *((path, None) for path in data)]
+    inputs, taken = list(inputs), set()
+    for path, mark in outputs:
+        if path is None:
+            continue
+        if (place := os.path.realpath(path)) in taken:
+            raise InputError(f"two outputs cannot both be {path}")
+        taken.add(place)
+        check_target(path, force=force or (mark is not None and _is_own(path, mark)), inputs=inputs)
 
 
-def deliver(result: "Comparison | Analysis", html: Path | None, json: Path | None) -> None:
+def deliver(result: Result, html: Path | None, json: Path | None) -> None:
     """Print the summary first, since the report takes a moment more."""
     click.echo(result.summary())
     if json:
         result.to_json(json)
-        click.echo(f"Results: {click.format_filename(json)}")
+        say(f"Results: {json}")
     if html:
         result.to_html(html)
-        click.echo(f"Report: {click.format_filename(html)}")
+        say(f"Report: {html}")
+
+
+def _is_own(path: Path, mark: re.Pattern[bytes]) -> bool:
+    """Whether xytopo wrote the file, and nobody has write-protected it since."""
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_mode & stat.S_IWUSR:
+            with path.open("rb") as stream:
+                return bool(mark.search(stream.read(1024)))
+    return False

@@ -1,5 +1,9 @@
-"""The one error that bad input raises."""
+"""The errors that are no fault of the program. Commands print them as one line."""
 
 
 class InputError(ValueError):
     """Input that cannot be used as given. The message names the cause and the way out."""
+
+
+class ClusterError(ConnectionError):
+    """A Dask cluster could not finish the work."""

@@ -2,11 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core import event
+
+from xytopo.core.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,19 +24,18 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """Compile a function on first use, cache it on disk, and run it without the GIL.
 
     Kernels are serial and run side by side on threads (see `xytopo.core.parallel`), because numba's
-    own threading layers clash with torch, ``fork`` and concurrent callers. The cache notices
-    changes to a kernel's own file only, so a kernel calls kernels of its own file only.
+    own threading layers clash with torch, ``fork`` and concurrent callers.
 
     A kernel that allocates nothing passes ``_nrt=False``. It then counts no references to its
     arrays, and both compiles and runs faster.
     """
     if function is None:
         return partial(kernel, **options)
-    compiler = partial(numba.njit, nogil=True, **_OPTIONS, **options)
-    try:
-        return cast(Function, compiler(cache=True)(function))
-    except RuntimeError:  # no folder is writable
-        return cast(Function, compiler()(function))
+    compiled = numba.njit(nogil=True, **_OPTIONS, **options)(function)
+    if compiled is not function:  # as it is with NUMBA_DISABLE_JIT
+        with suppress(RuntimeError):  # no folder is writable
+            compiled._cache = KernelCache(compiled)
+    return compiled
 
 
 def step(function: Function) -> Function:

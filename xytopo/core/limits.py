@@ -1,11 +1,12 @@
 """The limits on an input's size, checked before anything large is allocated."""
 
 from xytopo.core.errors import InputError
+from xytopo.core.resources import free_memory
 
 MAX_SIDE = 8192
 
 #: Requests below this are not worth a question to the operating system.
-_SMALL_BYTES = 2**27
+_SMALL_BYTES = 2**26
 
 
 def check_lattice(n: int, height: int, width: int) -> None:
@@ -22,12 +23,10 @@ def check_lattice(n: int, height: int, width: int) -> None:
 
 
 def check_memory(size: int, advice: str = "split it into smaller parts") -> None:
-    """Refuse to allocate ``size`` bytes if the machine does not have them."""
+    """Refuse to allocate ``size`` bytes if this process does not have them."""
     if size < _SMALL_BYTES:
         return
-    import psutil
-
-    available = psutil.virtual_memory().available
+    available = free_memory()
     if size > available:
         raise InputError(
             f"this takes {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB of memory "

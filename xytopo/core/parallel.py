@@ -1,14 +1,15 @@
 """Run one function over many chunks of work, on threads or on a Dask cluster."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from numbers import Integral
-from typing import Any, Protocol, Self, TypeVar, runtime_checkable
+from typing import Protocol, Self, TypeVar
 
+from xytopo.core.cluster import Cluster, on_cluster
 from xytopo.core.errors import InputError
+from xytopo.core.resources import cores
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -27,14 +28,6 @@ class OnLattice(Protocol):
     def lattice(self) -> tuple[int, int]: ...
     def __len__(self) -> int: ...
     def __getitem__(self, index: slice, /) -> Self: ...
-
-
-@runtime_checkable
-class Cluster(Protocol):
-    """What is used of a ``dask.distributed.Client``."""
-
-    def get_executor(self, **options: Any) -> Any: ...
-    def nthreads(self) -> Any: ...
 
 
 #: A number of threads, a ``dask.distributed.Client``, or None for every core at hand.
@@ -59,16 +52,13 @@ def run(
     Only a few tasks are under way at a time, so memory stays bounded and Ctrl-C stops promptly.
     For a cluster, ``function`` must pickle and return its result, not write to shared arrays.
     """
-    if workers is None:
-        workers = _cores()
-    if not isinstance(workers, Integral) and isinstance(workers, Cluster):
-        threads = max(1, sum(workers.nthreads().values()))
-        return _in_order(workers.get_executor(pure=False), function, tasks, 2 * threads)
-    if not isinstance(workers, Integral) or workers < 1:
+    if workers is not None and not (isinstance(workers, int | Integral) and workers >= 1):
+        if isinstance(workers, Cluster):
+            return on_cluster(workers, function, tasks)
         raise InputError(f"workers must be 1 or more, or a Dask client, not {workers!r}")
-    if workers == 1 or (isinstance(tasks, list) and len(tasks) == 1):
-        return map(function, tasks)
-    return _on_threads(int(workers), function, tasks)
+    alone = isinstance(tasks, list) and len(tasks) == 1
+    threads = 1 if alone else cores() if workers is None else int(workers)
+    return map(function, tasks) if threads == 1 else _on_threads(threads, function, tasks)
 
 
 def checkpoint() -> None:
@@ -85,35 +75,19 @@ def over_samples(
     return run(function, [spins[part] for part in chunks(len(spins), height * width)], workers)
 
 
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def _on_threads(
     threads: int, function: Callable[[Task], Result], tasks: Iterable[Task]
 ) -> Iterator[Result]:
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_thread, "abandoned", abandoned))
-    try:
-        yield from _in_order(pool, function, tasks, 2 * threads)
-    finally:
-        abandoned.set()
-
-
-def _in_order(
-    executor: Executor, function: Callable[[Task], Result], tasks: Iterable[Task], ahead: int
-) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
     try:
         for task in tasks:
-            pending.append(executor.submit(function, task))
-            if len(pending) > ahead:
+            pending.append(pool.submit(function, task))
+            if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
-        for future in pending:
-            future.cancel()
-        executor.shutdown(wait=False)
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from xytopo.console import together
+from xytopo.console import say, together
 from xytopo.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def write_samples(spins: "Spins", output: Path, force: bool) -> None:
     """Save an ensemble, and say which seed gives it again."""
     spins.save(output, force=force)
     height, width = spins.lattice
-    click.echo(
+    say(
         f"Wrote {len(spins):,} samples of {height}×{width} to {output} "
         f"(seed {spins.provenance['seed']})."
     )

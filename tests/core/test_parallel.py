@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import CancelledError
@@ -8,20 +6,7 @@ from concurrent.futures import CancelledError
 import pytest
 
 import xytopo as xt
-from xytopo.core.files import replacing
 from xytopo.core.parallel import checkpoint, run
-
-
-@pytest.fixture
-def python(pytestconfig):
-    def run_code(code, **environment):
-        command, root = [sys.executable, "-c", code], pytestconfig.rootpath
-        settings = os.environ | environment
-        done = subprocess.run(command, capture_output=True, text=True, cwd=root, env=settings)
-        assert done.returncode == 0, done.stderr
-        return done
-
-    return run_code
 
 
 def test_results_keep_their_order_and_tasks_are_drawn_lazily():
@@ -57,14 +42,6 @@ def test_bad_workers_are_refused(workers):
         run(abs, [1, 2], workers)
 
 
-def test_a_write_that_fails_leaves_the_old_file(tmp_path):
-    target = tmp_path / "data"
-    target.write_text("old")
-    with pytest.raises(ZeroDivisionError), replacing(target) as stream:
-        stream.write(b"new" * (1 // 0))
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
 def test_the_library_loads_no_heavy_package_it_does_not_need(python):
     code = (
         "import sys, xytopo as xt, xytopo_gan as xg; xt.compare, xg.simulate; print(*sys.modules)"
@@ -96,14 +73,3 @@ def test_torch_keeps_its_thread_count(python):
         "print(torch.get_num_threads())"
     )
     assert python(code).stdout == "3\n"
-
-
-def test_a_write_follows_a_link_and_spares_special_files(tmp_path):
-    (tmp_path / "link").symlink_to(tmp_path / "data")
-    with replacing(tmp_path / "link") as stream:
-        stream.write(b"new")
-    assert (tmp_path / "link").is_symlink() and (tmp_path / "data").read_text() == "new"
-    os.mkfifo(tmp_path / "pipe")
-    with pytest.raises(xt.InputError, match="regular"), replacing(tmp_path / "pipe"):
-        pass
-    assert (tmp_path / "pipe").is_fifo()
