@@ -1,0 +1,14 @@
+"""Every case by its name, and the groups that they form."""
+
+from benchmarks.calibration.faults import FURTHER, KNOWN
+from benchmarks.calibration.honest import HIDDEN, HONEST
+from benchmarks.calibration.variants import VARIANTS
+
+GROUPS = {
+    "known": KNOWN,
+    "variants": VARIANTS,
+    "further": FURTHER,
+    "honest": HONEST,
+    "hidden": HIDDEN,
+}
+CASES = {name: case for group in GROUPS.values() for name, case in group.items()}
