@@ -178,7 +178,8 @@ VARIANTS = {
         "long_waves", witness=_longest_waves),
     "long_waves_32": Case(
         "The longest waves too strong, L = 32",
-        exact("32"), exact("32").altered(alter.damped, -0.15, 1), "long_waves", witness=_longest_waves),
+        exact("32"), exact("32").altered(alter.damped, -0.15, 1), "long_waves",
+        witness=_longest_waves),
     "core_rough": Case(
         "Cores 15% further from the ideal, an oblique pair at T = 0.3",
         DIAGONAL, DIAGONAL.altered(alter.ideal_cores, DIAGONAL.labels["defects"], -0.15), "core"),

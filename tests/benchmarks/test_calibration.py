@@ -58,4 +58,5 @@ def test_a_peer_finds_a_fault_and_passes_exact_samples(peer):
     spins = exact().spins(exact().values(200), np.arange(200))
     board = 0.1 * (np.indices((16, 16)).sum(axis=0) % 2)
     assert peer(spins[::2], spins[1::2].replace(values=spins.angles[1::2] + board), 0) <= 0.01
-    assert peer(spins[::2], spins[1::2], 0) > 0.05
+    halves = CASES["independent"].draws(np.random.default_rng(0), 50, trials=7)
+    assert np.median([peer(real, fake, 0) for real, fake in halves]) > 0.15
