@@ -41,7 +41,7 @@ def assert_same(curves, expected):
 
 @given(lattices(), st.sampled_from(["corners", "edges"]), st.booleans())
 def test_curves_equal_their_definitions(spins, plaquette, isolated_vertices):
-    curves = xt.descriptors(spins, 12, plaquette=plaquette, isolated_vertices=isolated_vertices)
+    curves = xt.descriptors(spins, 12, CAPTIONS, plaquette, isolated_vertices)
     expected = naive.curves(spins, curves.thresholds + 1e-9, plaquette, isolated_vertices)
     assert_same(curves, {name: [curve] for name, curve in expected.items()})
 
@@ -102,7 +102,7 @@ def test_a_vortex_is_a_loop_from_its_edges_until_its_plaquette():
 def test_thresholds_may_be_uneven_unsorted_repeated_and_out_of_range():
     spins = xt.Spins(thermal(1, 5, 6), periodic=(True, False))
     thresholds = [0.9, np.inf, 0.01, 0.9, 0.02, 7.0, 0.0, 0.4, -1.0]
-    curves = xt.descriptors(spins, thresholds)
+    curves = xt.descriptors(spins, thresholds, CAPTIONS)
     assert_array_equal(curves.thresholds, thresholds)
     for name, expected in naive.curves(spins, thresholds[:-1]).items():
         assert_array_equal(curves[name][0], [*expected, 0], err_msg=name)

@@ -37,25 +37,25 @@ def igraph_sums(edges):
 def test_both_methods_equal_igraph(periodic):
     edges = percolation((22, 27), periodic, np.linspace(0, 1, 30), seed=0)
     expected = igraph_sums(edges)
-    assert_array_equal(distance_table.summed_extents(edges), expected)
-    assert_array_equal(searches.summed_extents(edges, periodic), expected)
+    assert_array_equal(distance_table.summed_extents(edges).sums, expected)
+    assert_array_equal(searches.summed_extents(edges, periodic).sums, expected)
 
 
 @given(st.data(), st.tuples(st.booleans(), st.booleans()), st.integers(1, 300), st.integers(0, 999))
 def test_the_searches_equal_the_table(data, periodic, n_thresholds, seed):
     shape = tuple(data.draw(st.integers(3 if wraps else 1, 32)) for wraps in periodic)
     edges = percolation(shape, periodic, np.linspace(1, 0, n_thresholds)[::-1], seed)
-    expected = distance_table.summed_extents(edges)
-    assert_array_equal(searches.summed_extents(edges, periodic), expected)
+    expected = distance_table.summed_extents(edges).sums
+    assert_array_equal(searches.summed_extents(edges, periodic).sums, expected)
 
 
 @pytest.mark.parametrize("shape", [(75, 82), (83, 77)])
 def test_landmarks_keep_a_nearly_full_torus_exact(shape, monkeypatch):
     tighten, shares = landmarks.tighten, []
 
-    def watched(graph):
+    def watched(graph, work_limit):
         before = graph.sites["upper"].copy()
-        tighten(graph)
+        tighten(graph, work_limit)
         shares.append(np.mean(graph.sites["upper"] < before))
         ends = [(site, other) for site, row in enumerate(graph.neighbours) for other in row[:2]]
         lowered = np.flatnonzero(graph.sites["upper"] < before)[::5]
@@ -64,7 +64,7 @@ def test_landmarks_keep_a_nearly_full_torus_exact(shape, monkeypatch):
 
     monkeypatch.setattr(landmarks, "tighten", watched)
     edges = percolation(shape, (True, True), [0.88, 0.97, 0.995], seed=1)
-    assert_array_equal(searches.summed_extents(edges, (True, True)), igraph_sums(edges))
+    assert_array_equal(searches.summed_extents(edges, (True, True)).sums, igraph_sums(edges))
     assert max(shares) > 0.5
 
 
@@ -80,7 +80,7 @@ def test_a_loop_at_the_end_of_a_long_path_does_not_overflow_a_byte():
     levels[0, 1, :, :-1] = levels[0, 0, 0, 0] = 0  # a U of 256 sites
     levels[0, 0, 0, 1] = 1
     edges = sort_links(levels, 2)
-    assert_array_equal(distance_table.summed_extents(edges), igraph_sums(edges))
+    assert_array_equal(distance_table.summed_extents(edges).sums, igraph_sums(edges))
 
 
 def test_a_failure_stops_the_searches_on_other_threads(monkeypatch):

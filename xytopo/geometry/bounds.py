@@ -51,6 +51,7 @@ def advance(
             continue
         rounds -= 1
         if n_open == 0:
+            graph.work[0] += len(graph.clusters) // 8
             for cluster in graph.clusters:
                 sums[level, 0] += cluster.diameter
                 sums[level, 1] += cluster.radius
@@ -107,6 +108,7 @@ def _add_edges(graph: Graph, ends: np.ndarray, start: int, stop: int) -> int:
 def _merge(graph: Graph, size: np.int64, start: np.int64) -> tuple[int, bool]:
     """Make one undecided cluster of the sites just found. Its number, and whether it is a tree."""
     sites, clusters = graph.sites, graph.clusters
+    graph.work[0] += 2 * size
     largest, edge_ends = sites[graph.queue[0]].cluster, 0
     for index in range(size):
         member = graph.queue[index]
@@ -172,6 +174,7 @@ def search(graph: Graph, source: int, reach: np.int64) -> np.int64:
             queue[tail], distance[other] = other, min(known, further)
             tail += np.uint64(known > further)
         head += np.uint64(1)
+    graph.work[0] += np.int64(tail)
     return np.int64(tail)
 
 
@@ -193,6 +196,7 @@ def _sift(graph: Graph, cluster: Cluster, far_end: int) -> None:
     """Drop the decided sites. Search next, in turns, from a centre, its far end and a rim."""
     kept, highest, lowest = cluster.start, cluster.diameter, cluster.radius
     rim = centre = far_end
+    graph.work[0] += (cluster.stop - cluster.start) // 4
     for index in range(cluster.start, cluster.stop):
         member = graph.undecided[kept] = graph.undecided[index]
         site = graph.sites[member]
@@ -244,6 +248,7 @@ def _flood(graph: Graph, count: int) -> None:
         reached, spare = spare, reached
         for bit in range(count):
             graph.eccentricities[bit] += np.int64(growing) >> bit & 1
+    graph.work[0] += distance * (len(reached) // _FLOOD_SPEED + len(reached) // graph.width // 4)
     for y in range(len(graph.sites) // graph.width):
         for x in range(graph.width):
             site = graph.sites[y * graph.width + x]

@@ -24,7 +24,10 @@ def _count_merges(
         link = count = 0
         for level in range(present.shape[1]):
             while link < present[sample, level]:
-                a, b = _root(parent, ends[sample, link, 0]), _root(parent, ends[sample, link, 1])
+                a, b = (
+                    find_root(parent, ends[sample, link, 0]),
+                    find_root(parent, ends[sample, link, 1]),
+                )
                 parent[a] = parent[b] = a if a < b else b
                 count += a != b
                 link += 1
@@ -32,7 +35,8 @@ def _count_merges(
 
 
 @step
-def _root(parent: np.ndarray, node: int) -> int:
+def find_root(parent: np.ndarray, node: int) -> int:
+    """The node that stands for a node's cluster."""
     # Two steps up without asking nearly always reach the root, so the loop is well predicted.
     root = parent[parent[node]]
     while parent[root] != root:

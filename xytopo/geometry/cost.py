@@ -1,12 +1,31 @@
-"""What the diameter and radius curves cost, by a formula, so that plans are the same everywhere."""
+"""What the diameter and radius curves cost, and how to keep them within a budget.
 
-from xytopo.geometry.measures import TABLE_SITES
+Nothing here reads a clock, so that a result is the same on every machine.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from xytopo.core.parallel import Workers, chunks, run
+from xytopo.core.spins import Spins
+from xytopo.geometry.curves import PATH_NAMES, Curves
+from xytopo.geometry.descriptors import path_weight, rising_thresholds
+from xytopo.geometry.measures import TABLE_SITES, Measures
+from xytopo.topology.filtration import PlaquetteRule, filter_chunk
+
+#: The kernels count their work in visits of a search to a site. One core makes about so many.
+VISITS_PER_SECOND = 2e8
+#: Few lattices take less than their estimate over this. Beyond, no sample is even begun.
+_EASIEST = 5
 
 
 def path_seconds(shape: tuple[int, int], n_thresholds: int = 128) -> float:
     """About how long the ``diameter`` and ``radius`` curves of one configuration take on one core.
 
-    It follows hot and critical tori, the slowest kinds, within a factor of two or three.
+    It is an estimate for hot and critical tori, the slowest kinds. `affordable_paths` has a bound.
 
     >>> path_seconds((16, 16)) < 0.001 < path_seconds((64, 64)) < 1 < path_seconds((512, 512))
     True
@@ -14,4 +33,59 @@ def path_seconds(shape: tuple[int, int], n_thresholds: int = 128) -> float:
     n_sites = shape[0] * shape[1]
     if n_sites <= TABLE_SITES:
         return 2e-4 * (n_sites / 256) ** 2.5 + 2e-5
-    return 3e-8 * n_sites * min(n_thresholds, 2 * n_sites) + 8.4e-9 * n_sites**1.75
+    return n_sites * (1e-8 * min(n_thresholds, 2 * n_sites) + 1e-7 * max(shape))
+
+
+def affordable_paths(
+    spins: Spins,
+    thresholds: np.ndarray,
+    seconds: float,
+    plaquette: PlaquetteRule = "corners",
+    workers: Workers = None,
+) -> Curves:
+    """The exact ``diameter`` and ``radius`` curves of as many samples as fit into a budget.
+
+    The searches count their steps, and stop after as many as take about ``seconds`` on one core.
+    That holds for any shape, mask and spins. The rows, which may be none, are in the order of the
+    samples, and are spread over the whole ensemble.
+
+    Examples
+    --------
+    >>> spins = Spins(np.zeros((1000, 8, 8)))
+    >>> [len(affordable_paths(spins, np.ones(1), seconds)["radius"]) for seconds in (0, 10)]
+    [0, 1000]
+    """
+    n_sites = spins.lattice[0] * spins.lattice[1]
+    side = math.isqrt(n_sites)
+    hopeless = path_seconds((side, side), len(thresholds)) > _EASIEST * seconds
+    left = 0.0 if hopeless else seconds * VISITS_PER_SECOND
+    # Each sample is visited once at least, so no more than these can be taken.
+    order = _spread(len(spins))[: int(min(len(spins), left / n_sites))]
+    rising, place = rising_thresholds(thresholds, spins.max_distance)
+
+    def tasks() -> Iterator[tuple[Spins, float]]:
+        for part in chunks(len(order), max(path_weight(n_sites), len(thresholds))):
+            yield spins[order[part]], left
+
+    parts = [np.empty((2, 0, len(rising)))]
+    for curves, work in run(partial(_measure, rising, plaquette), tasks(), workers):
+        parts.append(curves[:, np.cumsum(work) <= left])
+        if (left := left - work.sum()) < 0:
+            break
+    taken = np.concatenate(parts, axis=1)
+    taken = taken[:, np.argsort(order[: taken.shape[1]])][..., place] * (thresholds >= 0)
+    return Curves(thresholds, dict(zip(PATH_NAMES, taken, strict=True)))
+
+
+def _spread(n: int) -> np.ndarray:
+    """An order of ``n`` samples whose first few, however many, cover them all evenly."""
+    golden = (5**0.5 - 1) / 2
+    return np.argsort(np.argsort(np.arange(n) * golden % 1))
+
+
+def _measure(
+    thresholds: np.ndarray, plaquette: PlaquetteRule, task: tuple[Spins, float]
+) -> tuple[np.ndarray, np.ndarray]:
+    spins, limit = task
+    measures = Measures(filter_chunk(spins, plaquette), thresholds, False, limit)
+    return np.stack([measures.diameter, measures.radius]), measures.path_work

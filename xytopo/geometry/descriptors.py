@@ -11,7 +11,7 @@ from xytopo.core.limits import check_memory
 from xytopo.core.parallel import Workers, chunks, run
 from xytopo.core.progress import progress_bar
 from xytopo.core.spins import Spins
-from xytopo.geometry.curves import NAMES, PATH_NAMES, Curves
+from xytopo.geometry.curves import ALL_CAPTIONS, NAMES, PATH_NAMES, Curves
 from xytopo.geometry.measures import Measures
 from xytopo.io.arrays import SpinsLike
 from xytopo.topology.filtration import Filtration, PlaquetteRule, as_source, filter_chunk, split
@@ -43,12 +43,12 @@ def descriptors(
         The curves to compute; by default all of ``area``, ``perimeter``, ``euler_plaquettes``,
         ``euler_complex``, ``euler_graph``, ``diameter``, ``radius``, ``edge_clusters``,
         ``plaquette_clusters``, ``betti0`` and ``betti1``. On large lattices ``diameter`` and
-        ``radius`` take nearly all of the time.
+        ``radius`` take nearly all of the time. ``span`` is a cheap stand-in for them.
     plaquette : "corners" or "edges"
         As for `filtration`. A Filtration keeps the rule that it was made with.
     isolated_vertices : bool
         Whether a site without edges is a cluster of the edge graph. This changes
-        ``euler_graph``, ``diameter``, ``radius`` and ``edge_clusters``.
+        ``euler_graph``, ``diameter``, ``radius``, ``span`` and ``edge_clusters``.
     workers : int, Dask client or None
         By default, every core at hand.
     progress : bool
@@ -72,8 +72,7 @@ def descriptors(
     n_sites = source.lattice[0] * source.lattice[1]
     size = 8 * len(source) * len(grid) * len(names) + _WORKING_BYTES * n_sites
     check_memory(size, "pass fewer thresholds, names or samples")
-    # The work on shortest paths grows about as the square of the sites.
-    work = n_sites * (1 + n_sites // 256) if set(names) & set(PATH_NAMES) else n_sites
+    work = path_weight(n_sites) if set(names) & set(PATH_NAMES) else n_sites
     parts = chunks(len(source), max(work, len(grid)))
     measure = partial(_measure, grid, names, plaquette, isolated_vertices)
     results = run(measure, split(source, parts), workers)
@@ -101,15 +100,25 @@ def threshold_grid(thresholds: int | ArrayLike | None, max_distance: float) -> n
     return grid
 
 
+def rising_thresholds(thresholds: np.ndarray, max_distance: float) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct thresholds within the range of distances, and where each given one is."""
+    return np.unique(thresholds.clip(0, max_distance), return_inverse=True)
+
+
+def path_weight(n_sites: int) -> int:
+    """The sites that a sample counts for in a chunk: work on paths grows about as their square."""
+    return n_sites * (1 + n_sites // 256)
+
+
 def checked_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
     """The curves that the ``names`` argument of `descriptors` stands for."""
     if names is None:
         return NAMES
     chosen = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    unknown = [name for name in chosen if name not in NAMES]
+    unknown = [name for name in chosen if name not in ALL_CAPTIONS]
     if unknown or not chosen:
         cause = f"there is no curve {unknown[0]!r}" if unknown else "names is empty"
-        raise InputError(f"{cause}: choose from {', '.join(NAMES)}")
+        raise InputError(f"{cause}: choose from {', '.join(ALL_CAPTIONS)}")
     return tuple(dict.fromkeys(chosen))
 
 
@@ -121,7 +130,7 @@ def _measure(
     source: Spins | Filtration,
 ) -> dict[str, np.ndarray]:
     cells = filter_chunk(source, plaquette)
-    rising, place = np.unique(thresholds.clip(0, cells.max_distance), return_inverse=True)
+    rising, place = rising_thresholds(thresholds, cells.max_distance)
     measures = Measures(cells, rising, isolated_vertices)
     if np.array_equal(rising, thresholds):
         return {name: getattr(measures, name) for name in names}

@@ -9,7 +9,7 @@ Between two clusters the table holds 0, which neither a minimum nor a row's maxi
 import numpy as np
 
 from xytopo.core.jit import kernel, step
-from xytopo.geometry.levels import Links
+from xytopo.geometry.levels import Extents, Links
 
 #: Bytes that the vector loop takes in one turn. Whole turns are quicker than a ragged end.
 _BLOCK = 256
@@ -18,8 +18,8 @@ _CACHE_LINE = 64
 _CLUSTER = np.dtype([("first", "u4"), ("stop", "u4"), ("diameter", "i4"), ("radius", "i4")])
 
 
-def summed_extents(edges: Links) -> np.ndarray:
-    """(2, n, thresholds): the diameters and the radii, each summed over the clusters."""
+def summed_extents(edges: Links) -> Extents:
+    """The diameters and radii. No sample takes more than milliseconds, so none is given up."""
     n_sites = edges.shape[0] * edges.shape[1]
     parent, size, offset, nearer = np.empty((4, n_sites), np.uint32)
     rows = np.empty((len(edges.ends), n_sites), np.uint32)
@@ -27,8 +27,10 @@ def summed_extents(edges: Links) -> np.ndarray:
     table = _empty_table(n_sites)
     eccentricity, clusters = np.empty(n_sites, table.dtype), np.empty(n_sites, _CLUSTER)
     sums = np.empty((2, *edges.present.shape), np.int64)
-    _sweep(edges.ends, edges.present, rows, table, eccentricity, clusters, nearer, sums)
-    return sums
+    turns = np.zeros(len(rows), np.int64)
+    _sweep(edges.ends, edges.present, rows, table, eccentricity, clusters, nearer, sums, turns)
+    # Beside the turns: each edge, each pair of sites, and each threshold.
+    return Extents(sums, turns + (16 * n_sites + n_sites**2 / 6 + sums.shape[-1]))
 
 
 def _empty_table(n_sites: int) -> np.ndarray:
@@ -93,6 +95,7 @@ def _sweep(
     clusters: np.ndarray,
     nearer: np.ndarray,
     sums: np.ndarray,
+    turns: np.ndarray,
 ) -> None:
     for sample in range(len(ends)):
         _clear(table, eccentricity, clusters)
@@ -105,7 +108,9 @@ def _sweep(
                 cluster, other = clusters[start], clusters[middle]
                 diameters, radii = diameters - cluster.diameter, radii - cluster.radius
                 if start == middle:
-                    _shorten(table, eccentricity, u, v, start, cluster.stop, nearer)
+                    turns[sample] += _shorten(
+                        table, eccentricity, u, v, start, cluster.stop, nearer
+                    )
                 else:
                     diameters, radii = diameters - other.diameter, radii - other.radius
                     cluster.stop = other.stop
@@ -153,8 +158,11 @@ def _shorten(
     start: int,
     stop: int,
     nearer: np.ndarray,
-) -> None:
-    """The edge closes a loop. It helps only the sites that are over one step nearer to one end."""
+) -> np.int64:
+    """The edge closes a loop. It helps only the sites that are over one step nearer to one end.
+
+    Returns the turns of the vector loop, each about as long as a search's visit to a site.
+    """
     small = table.dtype.type
     count = np.uint64(0)
     for row in range(start, stop):
@@ -172,6 +180,7 @@ def _shorten(
             table[row, column] = distance = min(table[row, column], via_edge)
             largest = max(largest, distance)
         eccentricity[row] = largest
+    return np.int64(count) * np.int64(right - left) // block
 
 
 @step

@@ -7,6 +7,8 @@ import numpy as np
 FAR = np.int64(2**30)  # as a literal, it would compile a second version of each step
 #: A flood searches from this many sites at once, one bit each.
 FLOOD_SOURCES = 64
+#: For each site, the work of sorting the edges and of making the graph.
+_SETUP_VISITS = 10
 SITE = np.dtype(
     [
         ("lower", "i4"),
@@ -52,6 +54,7 @@ class Graph(NamedTuple):
         np.ndarray
     )  #: (2, framed) the bits of the sources that have reached a site, and a spare
     last_change: np.ndarray  #: (framed,) the distance at which the last of them did
+    work: np.ndarray  #: (1,) so far, in visits of a search to a site
 
 
 def graph_without_edges(shape: tuple[int, int], periodic: tuple[bool, bool]) -> Graph:
@@ -78,6 +81,7 @@ def graph_without_edges(shape: tuple[int, int], periodic: tuple[bool, bool]) -> 
         eccentricities=np.empty(FLOOD_SOURCES, np.int32),
         reached=np.empty((2, framed), np.uint64),
         last_change=np.empty(framed, np.int32),
+        work=np.array([_SETUP_VISITS * len(own)]),
     )
 
 

@@ -8,18 +8,20 @@ where it is needed. Tiles of sites rule out most pairs at once.
 import numpy as np
 
 from xytopo.core.jit import kernel, step
-from xytopo.core.parallel import chunks
+from xytopo.core.parallel import checkpoint, chunks
 from xytopo.geometry.bounds import search
 from xytopo.geometry.graph import FAR, Graph
 
 _LANDMARKS = 16
 _TILE = 8
 #: Pairs of tiles in one kernel call.
-_PAIRS_PER_CALL = 2**24
+_PAIRS_PER_CALL = 2**20
+#: So many routes take as long as a search's visit to a site.
+_ROUTES_PER_VISIT = 4
 
 
-def tighten(graph: Graph) -> None:
-    """Lower the upper bounds in the one open cluster."""
+def tighten(graph: Graph, work_limit: float) -> None:
+    """Lower the upper bounds in the one open cluster, as far as the limit on work allows."""
     number = graph.open_clusters[0]
     radius, diameter = graph.clusters[number]["radius"], graph.clusters[number]["diameter"]
     inside = graph.sites["cluster"] == number
@@ -37,7 +39,13 @@ def tighten(graph: Graph) -> None:
     upper = np.where(inside, graph.sites["upper"], 0)[tiles]
     shortlist = np.empty(len(tiles), np.uint32)
     for part in chunks(len(tiles), len(tiles), _PAIRS_PER_CALL):
-        _bound(distances, farthest, radius, diameter, part.start, part.stop, shortlist, upper)
+        checkpoint()
+        if graph.work[0] > work_limit:
+            break
+        routes = _bound(
+            distances, farthest, radius, diameter, part.start, part.stop, shortlist, upper
+        )
+        graph.work[0] += routes // _ROUTES_PER_VISIT
     graph.sites["upper"][tiles[inside[tiles]]] = upper[inside[tiles]]
 
 
@@ -67,8 +75,12 @@ def _bound(
     stop: int,
     shortlist: np.ndarray,
     upper: np.ndarray,
-) -> None:
-    """Each undecided site's longest route, looking only into the tiles that could lengthen it."""
+) -> int:
+    """Each undecided site's longest route, looking only into the tiles that could lengthen it.
+
+    Returns how many routes it took.
+    """
+    routes = (stop - start) * len(farthest)
     for tile in range(start, stop):
         count = 0
         for other in range(len(farthest)):
@@ -78,11 +90,14 @@ def _bound(
             if upper[tile, site] <= diameter:
                 continue
             here, longest = distances[tile, site], radius
+            routes += count
             for other in shortlist[:count]:
                 if _route(here, farthest[other]) > longest:
+                    routes += _TILE**2
                     for target in range(_TILE**2):
                         longest = max(longest, _route(here, distances[other, target]))
             upper[tile, site] = min(upper[tile, site], longest)
+    return routes
 
 
 @step

@@ -30,6 +30,22 @@ class Links:
     present: np.ndarray
 
 
+@dataclass(frozen=True)
+class Extents:
+    """The shortest paths along `Links`.
+
+    Attributes
+    ----------
+    sums : (2, n, thresholds) int64
+        The diameters and the radii, each summed over the clusters.
+    work : (n,) float64
+        What each sample took, in visits of a search to a site; ``inf`` if it was given up.
+    """
+
+    sums: np.ndarray
+    work: np.ndarray
+
+
 def levels_of(values: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
     """The level of each value, for finite thresholds in rising order."""
     levels = np.empty(values.shape, np.uint32)

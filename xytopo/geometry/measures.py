@@ -7,7 +7,8 @@ import numpy as np
 
 from xytopo.geometry import distance_table, searches
 from xytopo.geometry.clusters import count_merges
-from xytopo.geometry.levels import Links, count_present, levels_of, sort_links
+from xytopo.geometry.levels import Extents, Links, count_present, levels_of, sort_links
+from xytopo.geometry.spans import summed_spans
 from xytopo.topology.filtration import Filtration
 
 #: Lattices up to this many sites keep a table of all distances, which stays in the cache.
@@ -32,12 +33,20 @@ class Measures:
 
     ``thresholds`` are finite, not negative and rising. Cells that do not exist have a level that
     is never reached, so masks and open edges need no cases of their own.
+    Diameters and radii are right for the first samples whose `path_work` fits into ``work_limit``.
     """
 
-    def __init__(self, cells: Filtration, thresholds: np.ndarray, isolated_vertices: bool):
+    def __init__(
+        self,
+        cells: Filtration,
+        thresholds: np.ndarray,
+        isolated_vertices: bool,
+        work_limit: float = np.inf,
+    ):
         self._cells = cells
         self._thresholds = thresholds
         self._isolated_vertices = isolated_vertices
+        self._work_limit = work_limit
         self._n_sites = np.count_nonzero(cells.sites)
 
     @_Lazy
@@ -87,12 +96,21 @@ class Measures:
     @property
     def diameter(self) -> np.ndarray:
         """Eq. 15."""
-        return self._per_cluster(self._extents[0])
+        return self._per_cluster(self._extents.sums[0])
 
     @property
     def radius(self) -> np.ndarray:
         """Eq. 16."""
-        return self._per_cluster(self._extents[1])
+        return self._per_cluster(self._extents.sums[1])
+
+    @property
+    def path_work(self) -> np.ndarray:
+        """(n,) what each sample's diameter and radius took."""
+        return self._extents.work
+
+    @property
+    def span(self) -> np.ndarray:
+        return self._per_cluster(summed_spans(self._edges))
 
     @_Lazy
     def _edge_levels(self) -> np.ndarray:
@@ -124,10 +142,10 @@ class Measures:
         return self._n_sites - self._count(first_edge)
 
     @_Lazy
-    def _extents(self) -> np.ndarray:
+    def _extents(self) -> Extents:
         if self._cells.sites.size <= TABLE_SITES:
             return distance_table.summed_extents(self._edges)
-        return searches.summed_extents(self._edges, self._cells.periodic)
+        return searches.summed_extents(self._edges, self._cells.periodic, self._work_limit)
 
     def _count(self, levels: np.ndarray) -> np.ndarray:
         return count_present(levels, len(self._thresholds))
