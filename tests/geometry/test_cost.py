@@ -21,12 +21,14 @@ def thermal(n, shape, **lattice):
 def test_the_curves_are_exact_spread_out_and_the_same_for_any_workers(n, shape):
     spins, thresholds = thermal(n, shape), np.array([1.2, -1, 0.6, 0.9, 0.6, 0.3, 9])
     exact = xt.descriptors(spins, thresholds, PATH_NAMES)
-    everything = affordable_paths(spins, thresholds, 100)
-    few, on_threads = (affordable_paths(spins, thresholds, 0.004, workers=k) for k in (1, 3))
+    _, everything = affordable_paths(spins, thresholds, 100)
+    (taken, few), (_, on_threads) = (
+        affordable_paths(spins, thresholds, 0.004, workers=k) for k in (1, 3)
+    )
     for name in PATH_NAMES:
         assert_array_equal(everything[name], exact[name])
         assert_array_equal(few[name], on_threads[name])
-    taken = [(exact["diameter"] == row).all(axis=1).argmax() for row in few["diameter"]]
+        assert_array_equal(few[name], exact[name][taken])
     assert 3 <= len(taken) < n / 2
     assert np.histogram(taken, 2, (0, n))[0].min() >= len(taken) // 3
 
@@ -48,4 +50,4 @@ def test_no_shape_or_mask_gets_past_the_budget(shape, lattice):
 def test_a_frame_that_is_far_too_large_is_not_begun(monkeypatch):
     monkeypatch.setattr(bounds, "advance", None)
     spins = xt.Spins(np.zeros((1, 1024, 1024)))
-    assert affordable_paths(spins, THRESHOLDS, 15)["radius"].shape == (0, 128)
+    assert affordable_paths(spins, THRESHOLDS, 15)[1]["radius"].shape == (0, 128)

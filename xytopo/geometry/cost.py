@@ -42,17 +42,23 @@ def affordable_paths(
     seconds: float,
     plaquette: PlaquetteRule = "corners",
     workers: Workers = None,
-) -> Curves:
+) -> tuple[np.ndarray, Curves]:
     """The exact ``diameter`` and ``radius`` curves of as many samples as fit into a budget.
 
     The searches count their steps, and stop after as many as take about ``seconds`` on one core.
-    That holds for any shape, mask and spins. The rows, which may be none, are in the order of the
-    samples, and are spread over the whole ensemble.
+    That holds for any shape, mask and spins.
+
+    Returns
+    -------
+    samples : (k,) int
+        Those that were measured, in rising order and spread over the ensemble. There may be none.
+    curves : Curves
+        A row for each of them.
 
     Examples
     --------
     >>> spins = Spins(np.zeros((1000, 8, 8)))
-    >>> [len(affordable_paths(spins, np.ones(1), seconds)["radius"]) for seconds in (0, 10)]
+    >>> [len(affordable_paths(spins, np.ones(1), seconds)[0]) for seconds in (0, 10)]
     [0, 1000]
     """
     n_sites = spins.lattice[0] * spins.lattice[1]
@@ -73,8 +79,9 @@ def affordable_paths(
         if (left := left - work.sum()) < 0:
             break
     taken = np.concatenate(parts, axis=1)
-    taken = taken[:, np.argsort(order[: taken.shape[1]])][..., place] * (thresholds >= 0)
-    return Curves(thresholds, dict(zip(PATH_NAMES, taken, strict=True)))
+    samples = order[: taken.shape[1]]
+    taken = taken[:, np.argsort(samples)][..., place] * (thresholds >= 0)
+    return np.sort(samples), Curves(thresholds, dict(zip(PATH_NAMES, taken, strict=True)))
 
 
 def _spread(n: int) -> np.ndarray:
