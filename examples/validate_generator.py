@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 import xytopo as xt
 import xytopo_gan as xg
-from xytopo.comparison.results import ConditionComparison
+from xytopo.validation.results import ConditionComparison
 
 #: The conditions at each temperature, in the order of their pair distances.
 Grid = list[list[ConditionComparison]]

@@ -3,7 +3,7 @@ import pytest
 
 import xytopo as xt
 from xytopo import plot
-from xytopo.comparison.summaries import Band, Histogram
+from xytopo.validation.summaries import Band, Histogram
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -1,8 +1,8 @@
 import numpy as np
 
 from xytopo import plot
-from xytopo.comparison.summaries import Band
 from xytopo.report.drawing import Charts, report_style, take_chart
+from xytopo.validation.summaries import Band
 
 
 def chart(charts, scale, name, regions):

@@ -5,6 +5,7 @@ import click
 from xytopo.cli.analyze import analyze
 from xytopo.cli.compare import compare
 from xytopo.cli.convert import convert
+from xytopo.cli.measure import measure
 from xytopo.console import Commands
 from xytopo.version import __version__
 
@@ -17,4 +18,5 @@ def main() -> None:
 
 main.add_command(compare)
 main.add_command(analyze)
+main.add_command(measure)
 main.add_command(convert)

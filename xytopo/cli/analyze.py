@@ -1,14 +1,14 @@
 """``xytopo analyze``."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
 import xytopo as xt
 from xytopo.cli.inputs import files_read, input_options, load_input
-from xytopo.cli.outputs import check_outputs, deliver, measuring_options, output_options
-from xytopo.console import choose_workers
+from xytopo.cli.measuring import measuring_keywords, measuring_options, with_stored
+from xytopo.cli.outputs import check_outputs, deliver, output_options
 
 
 @click.command()
@@ -22,26 +22,14 @@ def analyze(
     no_report: bool,
     json_path: Path | None,
     force: bool,
-    plaquette: Literal["corners", "edges"],
-    thresholds: int | None,
-    diameter_samples: int | None,
-    workers: int | None,
-    scheduler: str | None,
     **stated: Any,
 ) -> None:
     """Report on one ensemble, or on one frame.
 
-    INPUTS are files (.npz, .npy, HDF5, .pt or text), folders or globs.
+    INPUTS are files, folders or globs.
     """
     html = None if no_report else output
     check_outputs(html, json_path, force, files_read(inputs, stated))
-    spins = load_input(inputs, stated)
-    result = xt.analyze(
-        spins,
-        plaquette=plaquette,
-        thresholds=thresholds,
-        diameter_samples=diameter_samples,
-        workers=choose_workers(workers, scheduler),
-        progress=True,
-    )
+    spins = with_stored(load_input(inputs, stated), inputs)
+    result = xt.analyze(spins, **measuring_keywords(stated))
     deliver(result, html, json_path)

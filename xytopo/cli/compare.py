@@ -1,14 +1,14 @@
 """``xytopo compare``."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
 import xytopo as xt
 from xytopo.cli.inputs import files_read, load_pair, pair_options
-from xytopo.cli.outputs import check_outputs, deliver, measuring_options, output_options
-from xytopo.console import choose_workers
+from xytopo.cli.measuring import measuring_keywords, measuring_options, with_stored
+from xytopo.cli.outputs import check_outputs, deliver, output_options
 
 EXIT_STATUS = {"consistent": 0, "different": 1, "inconclusive": 3}
 
@@ -39,30 +39,17 @@ def compare(
     alpha: float,
     tolerance: float,
     seed: int,
-    plaquette: Literal["corners", "edges"],
-    thresholds: int | None,
-    diameter_samples: int | None,
-    workers: int | None,
-    scheduler: str | None,
     **stated: Any,
 ) -> None:
     """Test whether FAKE is the same physics as REAL, and show where they differ.
 
-    Each is a file (.npz, .npy, HDF5, .pt or text), a folder or a quoted glob.
+    Each is a file, a folder or a quoted glob.
     """
     html = None if no_report else output
     check_outputs(html, json_path, force, files_read([real, fake], stated))
-    ensembles = load_pair(real, fake, stated)
+    first, second = map(with_stored, load_pair(real, fake, stated), ([real], [fake]))
     result = xt.compare(
-        *ensembles,
-        alpha=alpha,
-        tolerance=tolerance,
-        seed=seed,
-        plaquette=plaquette,
-        thresholds=thresholds,
-        diameter_samples=diameter_samples,
-        workers=choose_workers(workers, scheduler),
-        progress=True,
+        first, second, alpha=alpha, tolerance=tolerance, seed=seed, **measuring_keywords(stated)
     )
     deliver(result, html, json_path)
     if check:

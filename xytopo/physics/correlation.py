@@ -1,6 +1,6 @@
 """The spin-spin correlation function (Eq. 8), at each exact distance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,17 @@ class Shells:
     grid: tuple[int, ...]  #: the shape of the array of displacements
     order: np.ndarray  #: flat indices into that array, shell after shell
     starts: np.ndarray  #: (r,) where each shell begins in ``order``
+
+    def merged_beyond(self, exact: int) -> "Shells":
+        """With all but the first ``exact`` distances joined into rings one site wide."""
+        if len(self.distances) <= exact:
+            return self
+        begins_ring = np.diff(self.distances.round(), prepend=-1) > 0
+        begins_ring[: exact + 1] = True
+        first = np.flatnonzero(begins_ring)
+        pairs = np.add.reduceat(self.pairs, first)
+        distances = np.add.reduceat(self.distances * self.pairs, first) / pairs
+        return replace(self, distances=distances, pairs=pairs, starts=self.starts[first])
 
 
 def correlation(spins: SpinsLike, *, workers: Workers = None) -> "pd.DataFrame":

@@ -6,13 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.axes import Axes
 
-from xytopo.comparison.results import Analysis, Comparison, ConditionAnalysis, ConditionComparison
-from xytopo.comparison.summaries import Band, Histogram, Summary
 from xytopo.core.errors import InputError
 from xytopo.geometry.curves import Curves
 from xytopo.plot import style
 from xytopo.plot.captions import DISTANCE, PAIR_DISTANCE, TEMPERATURE, THRESHOLD, caption
 from xytopo.statistics.autocorrelation import standard_error
+from xytopo.validation.results import Analysis, Comparison, ConditionAnalysis, ConditionComparison
+from xytopo.validation.summaries import Band, Histogram, Summary
 
 Shade = Literal["spread", "error"]
 Condition = ConditionComparison | ConditionAnalysis

@@ -1,27 +1,24 @@
 """What quantities are called on axes and in tables."""
 
-from xytopo.geometry.curves import CAPTIONS, Caption
+from xytopo.geometry.curves import Caption
+from xytopo.measures.catalogue import catalogue
 
 THRESHOLD = "Threshold Θ (rad)"
 TEMPERATURE = "Temperature (J/kB)"
 PAIR_DISTANCE = "Pair distance (sites)"
 DISTANCE = "Distance (sites)"
 
-_CAPTIONS = CAPTIONS | {
-    "energy": Caption("Energy", "J per site"),
-    "magnetization": Caption("Magnetization", "per site"),
-    "helicity": Caption("Helicity modulus", "J"),
-    "vortex_density": Caption("Vortex density", "per plaquette"),
-    "skyrmion_number": Caption("Skyrmion number"),
-    "defect_error": Caption("Defect error", "per site"),
+#: The observables that are no mean of a measure.
+_DERIVED = {
     "susceptibility": Caption("Susceptibility", "1/J"),
     "connected_susceptibility": Caption("Connected susceptibility", "1/J"),
     "specific_heat": Caption("Specific heat", "kB per site"),
     "binder": Caption("Binder cumulant"),
-    "correlation": Caption("Correlation function"),
 }
 
 
 def caption(name: str) -> Caption:
     """The label and the unit of an observable or a curve. A user's feature keeps its name."""
-    return _CAPTIONS.get(name, Caption(name))
+    if measure := catalogue().get(name):
+        return Caption(measure.title, measure.unit)
+    return _DERIVED.get(name, Caption(name))

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, PowerNorm
 
-from xytopo.comparison.summaries import MeanImage
 from xytopo.core.errors import InputError
 from xytopo.plot import style
 from xytopo.plot.field import checked_sample
 from xytopo.topology.images import Images
+from xytopo.validation.summaries import MeanImage
 
 
 def image(

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from xytopo.comparison.results import Comparison, Difference
-from xytopo.comparison.summaries import Label
 from xytopo.core.errors import InputError
 from xytopo.plot import style
 from xytopo.plot.captions import PAIR_DISTANCE, TEMPERATURE
+from xytopo.validation.results import Comparison, Difference
+from xytopo.validation.summaries import Label
 
 _MOST_TICKS = 10
 

@@ -21,8 +21,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
+from xytopo.core.text import printable
 from xytopo.plot import style
-from xytopo.report.wording import printable
 
 _SETTINGS: dict[Any, Any] = {
     "figure.dpi": 144,

@@ -4,14 +4,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from xytopo import plot
-from xytopo.comparison.results import Comparison, ConditionComparison
-from xytopo.comparison.summaries import Band, Summary
 from xytopo.core.spins import Spins
+from xytopo.core.text import printable
 from xytopo.plot.averages import Condition, sides
 from xytopo.report.drawing import Charts, Picture, new_axes, picture, take, take_chart
 from xytopo.report.frame import LOOPS, Frame, is_marked
 from xytopo.report.selection import Headline, Series
-from xytopo.report.wording import printable
+from xytopo.validation.results import Comparison, ConditionComparison
+from xytopo.validation.summaries import Band, Summary
 
 #: Left, bottom, right and top, around a plot without and with a colour bar.
 _PLAIN = (44, 40, 12, 16)

@@ -7,9 +7,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from xytopo.comparison.results import Analysis, Comparison
 from xytopo.core.estimate import Estimate
 from xytopo.core.files import PathLike, replacing
+from xytopo.core.text import printable
+from xytopo.measures.catalogue import catalogue
 from xytopo.plot import style
 from xytopo.plot.averages import sides
 from xytopo.plot.captions import caption
@@ -17,6 +18,7 @@ from xytopo.report import selection, wording
 from xytopo.report.drawing import report_style
 from xytopo.report.figures import Figures
 from xytopo.report.frame import Frame, charges_in_words, turned
+from xytopo.validation.results import Analysis, Comparison
 from xytopo.version import __version__
 
 
@@ -28,14 +30,14 @@ def write_html(
     if isinstance(result, Analysis) and result.source.n == 1:
         frame = Frame(result.conditions[0].summary.examples, result.settings["plaquette"])
     name = "comparison" if isinstance(result, Comparison) else "analysis"
-    page = _render(name, result, detailed=detailed, frame=frame)
+    page = render(name, result=result, detailed=detailed, frame=frame)
     with replacing(path) as stream:
         stream.write(page.encode())
 
 
 def notebook_html(result: Comparison | Analysis) -> str:
     """The top of the report, in the notebook's own colours and without a style sheet."""
-    return _render("notebook", result)
+    return render("notebook", result=result)
 
 
 def _with_error(estimate: Estimate) -> str:
@@ -43,10 +45,11 @@ def _with_error(estimate: Estimate) -> str:
     return wording.with_error(estimate.value, estimate.error).replace("± ", "±\N{NO-BREAK SPACE}")
 
 
-def _render(template: str, result: Comparison | Analysis, **values: Any) -> str:
+def render(template: str, **values: Any) -> str:
+    """Fill in a template, by its name without the suffix."""
     page = _environment().get_template(f"{template}.html")
     with report_style():
-        return page.render(result=result, draw=Figures(), **values)
+        return page.render({"draw": Figures()} | values)
 
 
 @cache
@@ -56,7 +59,7 @@ def _environment() -> Environment:
         autoescape=True,
         optimized=False,  # compiling would take longer than it saves
         undefined=StrictUndefined,
-        finalize=lambda value: value if isinstance(value, Markup) else wording.printable(value),
+        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
     )
     environment.filters |= {
         "number": wording.number,
@@ -70,7 +73,7 @@ def _environment() -> Environment:
     environment.globals |= {
         "choose": selection,
         "colours": style,
-        "meanings": wording.MEANINGS,
+        "meanings": {name: each.meaning for name, each in catalogue().items() if each.meaning},
         "version": __version__,
         "with_error": wording.with_error,
     }

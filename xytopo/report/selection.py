@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from xytopo.comparison.results import Analysis, Comparison, ConditionComparison, Finding
 from xytopo.core.errors import InputError
+from xytopo.measures.catalogue import catalogue
 from xytopo.plot.averages import Condition, sides
+from xytopo.validation.results import Analysis, Comparison, ConditionComparison, Finding
 
 #: The most conditions that get their own figures by default, and the most series of observables.
 _MOST_CONDITIONS, _MOST_SERIES = 6, 10
@@ -142,8 +143,8 @@ def curves(condition: Condition) -> list[str]:
 
 def _figure(measure: str, condition: ConditionComparison) -> str:
     drawn = ("correlation", "image", *condition.real.histograms, *curves(condition))
-    stems = (measure.removesuffix(suffix) for suffix in ("", "_variance", "_distribution"))
-    return next((stem for stem in stems if stem in drawn), "")
+    source = catalogue(set(condition.real.histograms) - catalogue().keys()).get(measure)
+    return source.source if source and source.source in drawn else ""
 
 
 def _clearest(result: Comparison | Analysis, most: int) -> list[str]:

@@ -3,10 +3,11 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from xytopo.comparison.results import Analysis, Comparison
-from xytopo.comparison.summaries import Source
+from xytopo.core.text import printable
 from xytopo.plot.captions import caption
-from xytopo.report.wording import counted, number, printable, with_error
+from xytopo.report.wording import counted, number, with_error
+from xytopo.validation.results import Analysis, Comparison
+from xytopo.validation.summaries import Source
 
 _WIDTH = 100
 #: The most findings, conditions and unmatched conditions that are listed.

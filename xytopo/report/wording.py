@@ -1,27 +1,9 @@
 """Numbers and names as a reader wants to see them."""
 
 import math
-import unicodedata
 
 #: What stands for a number that has no meaning.
 MISSING = "–"
-
-#: What a measure is, where its name does not say.
-MEANINGS = {
-    "correlation": "How well two spins at a distance are aligned.",
-    "image": "When loops are born, and how long they live.",
-    "area": "Plaquettes whose spins differ by at most Θ.",
-    "perimeter": "The rim of the plaquettes within Θ.",
-    "euler_plaquettes": "Patches minus holes within Θ (Eq. 14).",
-    "euler_complex": "Sites − edges + plaquettes within Θ (Eq. 13).",
-    "euler_graph": "Sites − edges + plaquettes of a cluster (Eq. 17).",
-    "diameter": "The longest shortest path within Θ (Eq. 15).",
-    "radius": "A cluster's reach from its centre (Eq. 16).",
-    "edge_clusters": "Connected groups of edges within Θ.",
-    "plaquette_clusters": "Connected groups of plaquettes within Θ.",
-    "betti0": "Groups of sites joined by edges within Θ.",
-    "betti1": "Loops of edges within Θ that are not yet filled.",
-}
 
 
 def number(value: float | None, style: str = ".3g") -> str:
@@ -56,13 +38,3 @@ def percent_of(size: float, whole: float) -> str:
 def counted(n: int, noun: str) -> str:
     """Such as "1 condition" and "1,200 samples"."""
     return f"{n:,} {noun}{'s' * (n != 1)}"
-
-
-def printable(text: object) -> str:
-    """Spell out control characters, which a terminal would obey and a page would hide."""
-    if (text := str(text)).isprintable():
-        return text
-    return "".join(
-        ascii(each)[1:-1] if unicodedata.category(each) in ("Cc", "Cf", "Cs", "Cn") else each
-        for each in text
-    )

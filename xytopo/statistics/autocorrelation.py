@@ -1,5 +1,7 @@
 """How many samples of a Markov chain count as one, and what that does to an error bar."""
 
+from typing import Any
+
 import numpy as np
 
 
@@ -32,6 +34,19 @@ def standard_error(series: np.ndarray, chain: np.ndarray | None = None) -> np.nd
     if n < 2:
         return np.full(series.shape[1:], np.nan)
     return np.sqrt(series.var(axis=0, ddof=1) * integrated_time(series, chain) / n)
+
+
+def lag_one(series: np.ndarray) -> np.ndarray:
+    """(k,) ρ(1) of (n, k) values of order 1; 0 for a column that hardly varies."""
+    n, mean_square = len(series), series.mean(axis=0) ** 2
+    variance = np.einsum("ij,ij->j", series, series) / n - mean_square
+    lagged = np.einsum("ij,ij->j", series[1:], series[:-1]) / (n - 1) - mean_square
+    return np.divide(lagged, variance, out=np.zeros(series.shape[1]), where=variance > 1e-3)
+
+
+def time_of(rho: Any) -> Any:
+    """The `integrated_time` of ρ(t) = ρ(1)^t, for series that show no more than their first lag."""
+    return (1 + rho) / (1 - rho)
 
 
 def autocovariance(deviations: np.ndarray, chain: np.ndarray | None) -> np.ndarray:

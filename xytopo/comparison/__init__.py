@@ -1,1 +1,0 @@
-"""Features, agreement scores and the significance of differences."""

@@ -1,0 +1,1 @@
+"""What is measured of each sample, and the `Measurements` of an ensemble."""

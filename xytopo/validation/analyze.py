@@ -1,0 +1,66 @@
+"""Every measurement of a comparison, for one ensemble or one frame."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from xytopo.core.parallel import Workers
+from xytopo.hamiltonians import HamiltonianLike
+from xytopo.io.arrays import as_spins
+from xytopo.measures.features import Features
+from xytopo.physics.conditions import split_conditions
+from xytopo.topology.filtration import PlaquetteRule
+from xytopo.validation.checks import check_ensemble
+from xytopo.validation.decorrelation import decorrelate
+from xytopo.validation.repeats import is_discrete
+from xytopo.validation.results import Analysis, ConditionAnalysis
+from xytopo.validation.sides import Ensemble, surveyed, unpacked
+from xytopo.validation.summarising import Summariser, label, source
+
+
+def analyze(
+    spins: Ensemble,
+    temperature: float | np.ndarray | None = None,
+    features: Features | None = None,
+    plaquette: PlaquetteRule | None = None,
+    thresholds: int | ArrayLike | None = None,
+    *,
+    hamiltonian: HamiltonianLike | None = None,
+    diameter_samples: int | None = None,
+    workers: Workers = None,
+    progress: bool = False,
+) -> Analysis:
+    """Measure observables, correlations, the persistence image and all curves, by condition.
+
+    All samples are used, and errors allow for autocorrelation. The arguments are those of
+    `compare`.
+
+    Examples
+    --------
+    >>> analyze(np.zeros((4, 4))).table[["measure", "value"]].head(2)
+             measure  value
+    0         energy   -2.0
+    1  magnetization    1.0
+    """
+    spins, earlier = unpacked(spins)
+    spins = as_spins(spins, temperature=temperature)
+    (measured,), measuring = surveyed(
+        [spins],
+        [earlier],
+        features,
+        workers,
+        progress,
+        plaquette=plaquette,
+        thresholds=thresholds,
+        diameter_samples=diameter_samples,
+        hamiltonian=hamiltonian,
+    )
+    groups = split_conditions(spins)
+    members, series = [group.members[0] for group in groups], decorrelate([measured], groups)
+    summariser = Summariser.of([measuring.topology(measured, members)], [members], measuring.setup)
+    conditions = tuple(
+        ConditionAnalysis(label(group.condition), *summariser.summaries(i, group.condition, each))
+        for i, (group, each) in enumerate(zip(groups, series, strict=True))
+    )
+    checks = check_ensemble(spins, [each for (each,) in series], "", is_discrete(spins))
+    notes = tuple(summariser.notes())
+    return Analysis(conditions, tuple(checks), source(spins), summariser.settings(), notes)

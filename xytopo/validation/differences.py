@@ -1,0 +1,149 @@
+"""How large each difference is and where it lies, in numbers and in words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xytopo.measures import axes
+from xytopo.measures.chunk import Setup
+from xytopo.measures.measure import Measure
+from xytopo.statistics.columns import mean_and_spread
+from xytopo.statistics.permutation import Evidence, PermutationTest
+from xytopo.validation.results import ConditionComparison, Difference, Finding
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """What is kept of one measure's samples: the scores, and (k,) arrays over its columns."""
+
+    score: float
+    exact_score: float
+    real: np.ndarray
+    fake: np.ndarray
+    error: np.ndarray
+    spread: np.ndarray  #: of the real samples
+
+    @classmethod
+    def of(cls, real: np.ndarray, fake: np.ndarray, scores: tuple[float, float]) -> "Contrast":
+        """From the tested columns of both sides."""
+        (mean, spread), (fake_mean, fake_spread) = mean_and_spread(real), mean_and_spread(fake)
+        error = np.sqrt(spread**2 / len(real) + fake_spread**2 / len(fake))
+        return cls(*scores, mean, fake_mean, error, spread)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """Turns the evidence of a finished test into differences and findings.
+
+    ``image_factor`` brings images to the paper's τ_ref.
+    """
+
+    test: PermutationTest
+    alpha: float
+    measures: Mapping[str, Measure]
+    setup: Setup
+    image_factor: float
+
+    def difference(self, name: str, contrast: Contrast, evidence: Evidence) -> Difference:
+        """One measure under one condition."""
+        measure, column = self.measures[name], evidence.strongest
+        p_values = self.test.adjusted(evidence)
+        factor = self.image_factor if measure.axis is axes.IMAGE else 1
+        real, fake, error, spread = (
+            factor * float(values[column])
+            for values in (contrast.real, contrast.fake, contrast.error, contrast.spread)
+        )
+        regions, where = self._places(name, p_values <= self.alpha)
+        return Difference(
+            measure=name,
+            title=measure.title,
+            kind=measure.axis.kind,
+            score=contrast.score,
+            exact_score=contrast.exact_score,
+            real=real,
+            fake=fake,
+            difference=fake - real,
+            error=error * float(evidence.inflation[column]),
+            effect=(fake - real) / spread if spread > 0 else np.nan,
+            detectable=self.test.detectable(evidence, self.alpha),
+            p_value=float(p_values[column]),
+            differs=bool(p_values[column] <= self.alpha),
+            at=self._at(name, evidence),
+            where=where,
+            regions=regions,
+        )
+
+    def findings(self, conditions: Sequence[ConditionComparison]) -> tuple[Finding, ...]:
+        """Each measure over all conditions, the clearest difference first."""
+        ranked = []
+        for name in self.measures:
+            rows = [
+                (evidence[name].significance.max(), condition)
+                for evidence, condition in zip(self.test.evidence, conditions, strict=True)
+                if name in evidence
+            ]
+            if rows:
+                rows.sort(key=lambda row: -row[0])
+                common = self.test.common.get(name)
+                significance = max(rows[0][0], common.significance.max() if common else -np.inf)
+                ranked.append((significance, self._finding(name, [each for _, each in rows])))
+        return tuple(finding for _, finding in sorted(ranked, key=lambda pair: -pair[0]))
+
+    def _finding(self, name: str, conditions: list[ConditionComparison]) -> Finding:
+        best = conditions[0].differences[name]
+        differing = tuple(c.label.name for c in conditions if c.differences[name].differs)
+        p_value, effect, detectable = best.p_value, best.effect, best.detectable
+        text = _in_words(best, self.measures[name].axis)
+        if differing and len(conditions) > 1:
+            text += f" That is for {differing[0]}; {len(differing)} of {len(conditions)} "
+            text += "conditions differ."
+        if common := self.test.common.get(name):
+            p_values, column = self.test.adjusted(common), common.strongest
+            p_value = min(p_value, float(p_values[column]))
+            detectable = self.test.detectable(common, self.alpha)
+            if not differing:
+                effect = float(common.z[column] * common.resolution[column])
+                at, where = self._at(name, common), self._places(name, p_values <= self.alpha)[1]
+                text = (
+                    f"Over all conditions together, {_direction(effect, at)} by {abs(effect):.2g} "
+                    f"standard deviations.{_where(at, where)} No single condition shows it."
+                )
+        if p_value > self.alpha:
+            text = "No difference found."
+            if np.isfinite(detectable):
+                text += f" One of {detectable:.2g} standard deviations would have shown."
+        differs = p_value <= self.alpha
+        return Finding(name, best.title, p_value, differs, effect, detectable, differing, text)
+
+    def _at(self, name: str, evidence: Evidence) -> str:
+        strongest = np.arange(len(evidence.z)) == evidence.strongest
+        return self._places(name, strongest)[1] if evidence.z.any() else ""
+
+    def _places(self, name: str, chosen: np.ndarray) -> tuple[axes.Regions, str]:
+        return self.measures[name].axis.places(chosen, self.setup) if chosen.any() else ((), "")
+
+
+def _in_words(row: Difference, axis: axes.Axis) -> str:
+    if axis.sentence:
+        return axis.sentence.format(**vars(row))
+    numbers = f"{_rounded(row.fake, row.error)} against {_rounded(row.real, row.error)}"
+    size = f" by {abs(row.effect):.3g} standard deviations" if np.isfinite(row.effect) else ""
+    if row.kind == "distribution" and row.real > 0:
+        size = f", {row.fake / row.real:.3g} times the real one"
+    sentence = f"{_direction(row.difference, row.at)}{size} ({numbers}).{_where(row.at, row.where)}"
+    return sentence[0].upper() + sentence[1:]
+
+
+def _direction(difference: float, at: str) -> str:
+    return f"{at and f'at {at} '}the generated value is {'higher' if difference > 0 else 'lower'}"
+
+
+def _where(at: str, where: str) -> str:
+    return f" It differs at {where}." if where and where != at else ""
+
+
+def _rounded(value: float, error: float) -> str:
+    """With the digits that its error leaves."""
+    digits = np.ceil(np.log10(abs(value) / error)) + 1 if value and error > 0 else 3
+    return f"{value:.{int(np.clip(digits, 3, 8))}g}".replace("-", "−", value < 0)
