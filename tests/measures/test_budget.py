@@ -11,6 +11,13 @@ def test_the_main_job_gets_every_diameter():
     assert (result.settings["diameter_samples"], result.notes) == (1000, ())
 
 
+def test_diameters_of_a_long_strip_keep_to_the_budget():
+    real, fake = (waves(50, seed, 0.8, shape=(3, 4096)) for seed in (1, 2))
+    result = xt.compare(real, fake, thresholds=32)
+    assert result.settings["diameter_samples"] < 10
+    assert any("diameter_samples" in note for note in result.notes)
+
+
 def test_far_distances_are_averaged_over_rings():
     frame = waves(1, 1, shape=(300, 300))
     result = xt.analyze(frame, thresholds=2, diameter_samples=0)

@@ -14,24 +14,15 @@ class Interrupted:
 
     def __init__(self, client):
         self.client, self.submitted = client, 0
+        self.victim = min(client.run(os.getpid).values())
+        self.status, self.nthreads = client.status, client.nthreads
 
-    def nthreads(self):
-        return self.client.nthreads()
-
-    def get_executor(self, **options):
-        executor = self.client.get_executor(**options)
-        submit = executor.submit
-        victim = min(self.client.run(os.getpid).values())
-
-        def submit_and_kill(function, task):
-            future = submit(function, task)
-            self.submitted += 1
-            if self.submitted == 12:
-                os.kill(victim, signal.SIGTERM)
-            return future
-
-        executor.submit = submit_and_kill
-        return executor
+    def submit(self, *arguments, **options):
+        future = self.client.submit(*arguments, **options)
+        self.submitted += 1
+        if self.submitted == 3:
+            os.kill(self.victim, signal.SIGTERM)
+        return future
 
 
 def test_threads_and_a_cluster_that_loses_a_worker_give_one_result():

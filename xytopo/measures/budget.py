@@ -1,18 +1,24 @@
-"""Which samples the costly stages take, so that large inputs stay quick and small.
+"""Exact diameters and radii, for as many samples as take about as long as all other measures.
 
-The rules rest on formulas, never on a clock, so that a result is the same on every machine.
+The rule rests on counted work, never on a clock, so that a result is the same on every machine.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from xytopo.geometry.cost import path_seconds
+from xytopo.core.parallel import Workers
+from xytopo.core.spins import Spins
+from xytopo.core.tables import Table
+from xytopo.geometry.cost import affordable_paths
+from xytopo.geometry.curves import PATH_NAMES
+from xytopo.geometry.descriptors import descriptors
+from xytopo.measures.chunk import Setup
 
-#: The processor time, by `path_seconds`, that one ensemble's diameters and radii may take.
-PATH_SECONDS = 7.5
-#: Where that buys fewer samples than this for each condition, they are left out.
-FEWEST_PATHS = 10
+#: The least and the most processor time for one ensemble; and that for a single frame.
+LEAST_SECONDS, MOST_SECONDS, FRAME_SECONDS = 0.3, 7.5, 3.0
+#: Between those, the time for each sample and for each of its sites.
+_SAMPLE_SECONDS, _SITE_SECONDS = 8e-4, 1e-7
 
 
 def evenly_spaced(samples: np.ndarray, most: int) -> np.ndarray:
@@ -20,12 +26,25 @@ def evenly_spaced(samples: np.ndarray, most: int) -> np.ndarray:
     return samples[np.linspace(0, len(samples) - 1, min(most, len(samples))).round().astype(int)]
 
 
-def path_samples(sizes: Sequence[int], lattice: tuple[int, int], thresholds: int) -> int:
-    """How many samples of each condition get a diameter and a radius.
-
-    >>> [min(200, path_samples([200], (side, side), 128)) for side in (16, 2048)]
-    [200, 0]
-    """
-    affordable = PATH_SECONDS / path_seconds(lattice, thresholds)
-    paths = int(affordable if sum(sizes) <= affordable else affordable / len(sizes))
-    return paths if paths >= FEWEST_PATHS else 0
+def measure_paths(
+    spins: Spins, conditions: Sequence[np.ndarray], setup: Setup, workers: Workers
+) -> tuple[np.ndarray, Table]:
+    """Which of the conditions' samples were measured, ascending, and their two curves."""
+    most, plaquette = setup.settings.diameter_samples, setup.settings.plaquette
+    if most is not None:
+        samples = np.concatenate([evenly_spaced(members, most) for members in conditions])
+        if not len(samples):
+            return samples, {}
+        curves = descriptors(
+            spins[samples], setup.thresholds, PATH_NAMES, plaquette, False, workers
+        )
+    else:
+        samples = np.concatenate([np.sort(members) for members in conditions])
+        n = len(samples)
+        seconds = min(n * (_SAMPLE_SECONDS + _SITE_SECONDS * spins.n_sites), MOST_SECONDS)
+        seconds = max(seconds, LEAST_SECONDS, FRAME_SECONDS / n)
+        whole = spins if np.array_equal(samples, np.arange(len(spins))) else spins[samples]
+        taken, curves = affordable_paths(whole, setup.thresholds, seconds, plaquette, workers)
+        samples = samples[taken]
+    order = np.argsort(samples)
+    return samples[order], {name: curves[name][order].astype(np.float32) for name in PATH_NAMES}

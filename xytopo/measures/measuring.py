@@ -13,11 +13,10 @@ from xytopo.core.parallel import Workers, chunks, run
 from xytopo.core.progress import progress_bar
 from xytopo.core.spins import Spins
 from xytopo.core.tables import Table, stacked
-from xytopo.geometry.curves import NAMES, PATH_NAMES
-from xytopo.geometry.descriptors import descriptors
+from xytopo.geometry.curves import NAMES
 from xytopo.hamiltonians import HamiltonianLike, attach
 from xytopo.io.arrays import SpinsLike, as_spins
-from xytopo.measures import budget
+from xytopo.measures.budget import measure_paths
 from xytopo.measures.catalogue import MEASURES
 from xytopo.measures.chunk import Chunk, Setup
 from xytopo.measures.features import Features, checked_features, evaluate
@@ -93,15 +92,9 @@ class Measuring:
         spins, samples = measured.spins, asked
         if stage == Stage.FEATURES:
             values = evaluate(self.features, spins)
+        elif stage == Stage.DIAMETERS:
+            samples, values = measure_paths(spins, conditions, self.setup, self.workers)
         else:
-            if stage == Stage.DIAMETERS:
-                most = self.setup.settings.diameter_samples
-                if most is None:
-                    sizes = list(map(len, conditions))
-                    most = budget.path_samples(sizes, spins.lattice, len(self.setup.thresholds))
-                samples = np.sort(
-                    np.concatenate([budget.evenly_spaced(c, most) for c in conditions])
-                )
             values = stacked(self._chunks(stage, spins, samples), len(samples))
         return replace(measured, parts={**measured.parts, stage: Part(asked, samples, values)})
 
@@ -120,9 +113,6 @@ class Measuring:
 
 def _measure_chunk(stage: Stage, setup: Setup, spins: Spins) -> Table:
     chunk = Chunk(spins, setup)
-    if stage == Stage.DIAMETERS:
-        curves = descriptors(chunk.cells, setup.thresholds, PATH_NAMES, workers=1)
-        return {name: curves[name].astype(np.float32) for name in curves}
     found = {
         each.name: each.compute(chunk)
         for each in MEASURES

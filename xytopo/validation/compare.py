@@ -86,7 +86,7 @@ def compare(
         For the energy of both sides. By default the stored one, or else plain exchange with J = 1.
     diameter_samples : int, optional
         The most samples of a side and condition that get a diameter and a radius; 0 leaves both
-        out. By default as many as take about 15 s of processor time.
+        out. By default as many as take about as long as all other measures.
     workers : int, Dask client or None
         By default, every core at hand. The result does not depend on it.
     progress : bool
