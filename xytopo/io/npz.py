@@ -3,6 +3,7 @@
 import json
 import zipfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from xytopo.core.files import PathLike, check_target, replacing
 from xytopo.core.limits import check_lattice
 from xytopo.core.parallel import chunks
 from xytopo.core.spins import Spins
+from xytopo.io.archives import open_binary
 from xytopo.io.masks import as_mask, tidy_mask
-from xytopo.io.options import Options
+from xytopo.io.options import Options, about
 from xytopo.io.values import describe_lattice
 
 FORMAT_VERSION = 1
@@ -22,7 +24,13 @@ FORMAT_VERSION = 1
 _COMPRESSED = ("defects", "valid", "temperature", "chain")
 
 
-def save(spins: Spins, path: PathLike, *, force: bool = False) -> None:
+def save(
+    spins: Spins,
+    path: PathLike,
+    *,
+    force: bool = False,
+    extra: Mapping[str, np.ndarray] | None = None,
+) -> None:
     """Write ``spins`` so that `load` reads back the same bits. ``force`` allows overwriting."""
     check_target(path, force=force)
     arrays = {
@@ -38,7 +46,7 @@ def save(spins: Spins, path: PathLike, *, force: bool = False) -> None:
         "provenance": json.dumps(dict(spins.provenance), default=_plain),
     }
     with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-        for name, array in arrays.items():
+        for name, array in {**arrays, **(extra or {})}.items():
             if array is None:
                 continue
             member = zipfile.ZipInfo(f"{name}.npy")  # undated: equal spins give equal files
@@ -48,6 +56,14 @@ def save(spins: Spins, path: PathLike, *, force: bool = False) -> None:
             member.external_attr = 0o644 << 16
             with archive.open(member, "w", force_zip64=True) as target:
                 np.lib.format.write_array(target, np.asarray(array), allow_pickle=False)
+
+
+def read_extra(path: PathLike, prefix: str) -> dict[str, np.ndarray]:
+    """The ``extra`` arrays whose names begin so. Other kinds of file have none."""
+    if Path(path).suffix != ".npz" or not Path(path).is_file():
+        return {}
+    with about(path), open_binary(Path(path)) as entries:
+        return {k: entry.read() for k, entry in (entries or {}).items() if k.startswith(prefix)}
 
 
 def check_version(version: np.ndarray) -> None:
