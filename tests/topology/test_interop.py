@@ -1,4 +1,5 @@
 import itertools
+import subprocess
 import sys
 
 import gudhi
@@ -94,3 +95,16 @@ def test_bad_input_and_a_missing_extra_say_what_to_do(monkeypatch):
     monkeypatch.setitem(sys.modules, "networkx", None)
     with pytest.raises(ImportError, match=r"xytopo\[tda\]"):
         xt.to_networkx(spins[0], 1.0)
+
+
+def test_ctrl_c_stops_a_long_bottleneck_distance(pytestconfig):
+    code = """if True:
+        import os, threading, numpy as np, gudhi.hera, xytopo as xt
+        bars = np.sort(np.random.default_rng(0).random((2, 10**5, 2)))
+        distance = xt.bottleneck_distance
+        threading.Timer(0.3, os.kill, [os.getpid(), 2]).start()
+        distance(bars[0], 1.3 * bars[1])
+    """
+    command, root = [sys.executable, "-c", code], pytestconfig.rootpath
+    done = subprocess.run(command, capture_output=True, text=True, cwd=root, timeout=30)
+    assert "KeyboardInterrupt" in done.stderr

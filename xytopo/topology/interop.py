@@ -1,7 +1,9 @@
-"""Bridges to GUDHI and networkx, which the ``tda`` extra installs."""
+"""Distances between diagrams, and bridges to GUDHI and networkx from the ``tda`` extra."""
 
 import math
+from functools import partial
 from importlib import import_module
+from multiprocessing.pool import ThreadPool
 from numbers import Real
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -87,7 +89,10 @@ def bottleneck_distance(first: DiagramLike, second: DiagramLike, dim: int = 1) -
     0.25
     """
     bars = _bars(first, dim), _bars(second, dim)
-    return _require("gudhi.hera").bottleneck_distance(*bars, delta=0)
+    solve = partial(_require("gudhi.hera").bottleneck_distance, delta=0)
+    # Large frames take minutes, in which GUDHI does not hear Ctrl-C. A waiting thread does.
+    with ThreadPool(1) as pool:
+        return pool.apply(solve, bars)
 
 
 def wasserstein_distance(
@@ -100,7 +105,8 @@ def wasserstein_distance(
     """The ``order``-norm of the shifts in the best matching of two diagrams, in radians.
 
     A bar's shift is the larger of those of its birth and its death, and bars are matched as in
-    `bottleneck_distance`. The result exceeds the true distance by ``relative_error`` at most.
+    `bottleneck_distance`. The result is exact for diagrams of up to about 1000 bars each. For
+    larger ones it exceeds the true distance by ``relative_error`` at most.
 
     Examples
     --------
@@ -113,8 +119,9 @@ def wasserstein_distance(
         )
     if not isinstance(relative_error, Real) or not relative_error > 0:
         raise InputError(f"relative_error must be a positive number, not {relative_error!r}")
-    bars = _bars(first, dim), _bars(second, dim)
-    return _require("gudhi.hera").wasserstein_distance(*bars, order=order, delta=relative_error)
+    from xytopo.topology.wasserstein import wasserstein  # SciPy's solver is slow to import
+
+    return wasserstein(_bars(first, dim), _bars(second, dim), float(order), float(relative_error))
 
 
 def _require(module: str) -> ModuleType:

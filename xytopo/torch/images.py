@@ -71,7 +71,7 @@ class _Painted(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, by_pixel: Tensor) -> tuple[Tensor, None]:
         (bars,) = ctx.saved_tensors
-        n, m, size = *bars.shape[:2], by_pixel.shape[-1]
+        (n, m, _), size = bars.shape, by_pixel.shape[-1]
         if m == 0:
             return torch.zeros_like(bars), None
         precise = torch.promote_types(bars.dtype, torch.float32)
