@@ -33,7 +33,7 @@ def metropolis_rate(start: Spins, defects: np.ndarray, temperature: float) -> tu
     """
     records, spacing = BASELINE_RUN[len(defects)]
     moves, rng = Moves.suiting(defects.shape, defects, "metropolis"), np.random.default_rng(0)
-    chain = Chains.starting_at(start.angles[:1], temperature, moves, rng).fork(rng, 1)
+    chain = Chains.starting_at(start.angles[:1], temperature, moves, rng).fork(rng, slice(1))
     chain.advance(1)
     angles, seconds = np.empty((records, *defects.shape)), 0.0
     for record in angles:

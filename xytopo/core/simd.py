@@ -15,8 +15,9 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from xytopo.core.jit import Function
 
@@ -35,6 +36,8 @@ inlined: Callable[[Function], Function] = numba.njit(
     no_cfunc_wrapper=True,
     _nrt=False,
 )
+#: Makes an instruction. Its callers leave out the first argument, which a type checker cannot know.
+_intrinsic: Callable[[Any], Any] = extending.intrinsic
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
@@ -77,7 +80,7 @@ def _address(context: Any, builder: Any, kind: types.Array, array: Any, index: A
     return builder.bitcast(start, context.get_value_type(_filling(kind.dtype)).as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(_typing: Any, array: Any, _index: Any) -> Any:
     """``load(array, index)``: the vector that starts at a flat index of a contiguous array."""
 
@@ -88,7 +91,7 @@ def load(_typing: Any, array: Any, _index: Any) -> Any:
     return (_filling(array.dtype)(array, types.intp), emit) if array.layout == "C" else None
 
 
-@intrinsic
+@_intrinsic
 def store(_typing: Any, array: Any, _index: Any, value: Any) -> Any:
     """``store(array, index, value)``: write a vector, or fill its place with a number."""
     vector = _filling(array.dtype)
@@ -101,7 +104,7 @@ def store(_typing: Any, array: Any, _index: Any, value: Any) -> Any:
     return (types.void(array, types.intp, value), emit) if fits else None
 
 
-@intrinsic
+@_intrinsic
 def where(_typing: Any, mask: Any, first: Any, second: Any) -> Any:
     """``where(mask, first, second)``, as in NumPy. One of the two may be a plain number."""
     vector = first if isinstance(first, _Vector) else second
@@ -115,6 +118,17 @@ def where(_typing: Any, mask: Any, first: Any, second: Any) -> Any:
     return vector(mask, first, second), emit
 
 
+@_intrinsic
+def any_of(_typing: Any, integers: Any) -> Any:
+    """``any_of(integers)``: whether any lane is not zero."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        mask = builder.icmp_signed("!=", values[0], values[0].type(None))
+        return cgutils.is_true(builder, builder.bitcast(mask, ir.IntType(integers.count)))
+
+    return types.boolean(integers), emit
+
+
 def _conversion(instruction: str, dtype: types.Type) -> Any:
     def convert(_typing: Any, vector: Any) -> Any:
         result = _Vector(dtype, vector.count)
@@ -124,7 +138,7 @@ def _conversion(instruction: str, dtype: types.Type) -> Any:
 
         return result(vector), emit
 
-    return intrinsic(convert)
+    return _intrinsic(convert)
 
 
 to_float = _conversion("sitofp", types.float32)

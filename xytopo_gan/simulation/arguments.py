@@ -13,8 +13,10 @@ from xytopo.core.spins import Spins
 Size = int | tuple[int, int]
 
 MAX_SIDE = 4096
-#: Work grows as L³. At this side a pilot run takes minutes.
-MAX_SIMULATED_SIDE = 512
+#: With as many sites as this square, a pilot run takes a quarter of a minute.
+MAX_SIMULATED_SIDE = 1024
+#: Bytes for each site, for the chains of a pilot run and of a few blocks.
+WORKING_BYTES = 2000
 COLDEST, HOTTEST = 1e-6, 1e6
 
 
@@ -44,11 +46,12 @@ def lattice_shape(size: Size) -> tuple[int, int]:
 def simulated_shape(size: Size) -> tuple[int, int]:
     """`lattice_shape`, if the lattice can be equilibrated in a reasonable time."""
     height, width = lattice_shape(size)
-    if height * width * max(height, width) > MAX_SIMULATED_SIDE**3:
+    if height * width > MAX_SIMULATED_SIDE**2:
         raise InputError(
             f"{height}×{width} would take too long to equilibrate: "
-            f"the simulator goes up to {MAX_SIMULATED_SIDE}×{MAX_SIMULATED_SIDE}"
+            f"the simulator goes up to {MAX_SIMULATED_SIDE}×{MAX_SIMULATED_SIDE} sites"
         )
+    limits.check_memory(WORKING_BYTES * height * width, "simulate a smaller lattice")
     return height, width
 
 

@@ -1,32 +1,39 @@
 """A block of Markov chains that advance together."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
-from xytopo.core.parallel import checkpoint, chunks
+from xytopo.core.parallel import checkpoint, chunks, run
+from xytopo.core.simd import aligned_zeros
 from xytopo_gan.simulation.bonds import gradient
-from xytopo_gan.simulation.groups import Groups, spin_groups
+from xytopo_gan.simulation.groups import Groups, spin_groups, surroundings
+from xytopo_gan.simulation.lanes import TICK, WIDTH
 from xytopo_gan.simulation.metropolis import metropolis_sweeps
-from xytopo_gan.simulation.sweeps import LANES, TICK, mixed_sweeps
+from xytopo_gan.simulation.sweeps import LANES, Sweeper, sweep_steps, twist_steps
 
 Method = Literal["overrelaxation", "metropolis"]
 
 #: Pinned bonds stay this far inside ±π, so that angles rounded to float32 keep their charges.
 CLEARANCE = 1e-5
+#: Spins times sweeps in one call of a kernel: a few hundredths of a second, so that Ctrl-C works.
+_CALL_WORK = 2**23
+#: Sweeps in one call, before spins are set to unit length again.
+_LONGEST_CALL = 256
 
 
 @dataclass(frozen=True)
 class Moves:
-    """How chains move. A *sweep* is one Metropolis pass and the reflections that follow it."""
+    """How chains move."""
 
-    groups: Groups
-    couplings: np.ndarray  #: J for each row of the groups' rim
-    pinned: bool
+    groups: Groups  #: what Metropolis steps turn
+    strengths: np.ndarray  #: J for each bond, numbered as in `xytopo_gan.simulation.levels`
+    wall: float  #: no bond passes ±wall. Infinite for free chains
     method: Method
     step: float | None  #: the largest proposed turn; None picks it from the temperature
-    reflections: int  #: passes of over-relaxation in a sweep, on average
 
     @classmethod
     def suiting(
@@ -35,13 +42,19 @@ class Moves:
         defects: np.ndarray | None,
         method: Method = "overrelaxation",
         step: float | None = None,
+        *,
+        everywhere: bool = True,
     ) -> Self:
-        """The moves for a lattice that is free (``defects`` is None) or pinned."""
-        groups = spin_groups(np.zeros(shape) if defects is None else defects)
-        couplings = np.ones(len(groups.rim), np.float32)
-        # Reflections make a spin wave oscillate; a quarter period of the longest is 0.18 L passes.
-        reflections = max(1, round(0.18 * max(shape)))
-        return cls(groups, couplings, defects is not None, method, step, reflections)
+        """The moves for a lattice that is free (``defects`` is None) or pinned.
+
+        Metropolis steps are needed where bonds lean on the wall, which may be ``everywhere`` or
+        only near the defects.
+        """
+        pattern = np.zeros(shape) if defects is None else defects
+        sites = surroundings(pattern) | (everywhere or method == "metropolis" or step is not None)
+        wall = np.inf if defects is None else np.pi - CLEARANCE
+        strengths = np.ones(2 * pattern.size, np.float32)
+        return cls(spin_groups(sites, pattern), strengths, wall, method, step)
 
     def reach(self, temperature: np.ndarray) -> np.ndarray:
         """The largest proposed turn, at each temperature."""
@@ -61,6 +74,8 @@ class Chains:
     temperature: float | np.ndarray
     moves: Moves
     rng: np.random.Generator
+    used: int = LANES  #: plain Metropolis leaves the chains beyond these as they are
+    threads: int = 1  #: for the vectors of sixteen chains. They change no result
 
     @classmethod
     def starting_at(
@@ -69,60 +84,84 @@ class Chains:
         temperature: float | np.ndarray,
         moves: Moves,
         rng: np.random.Generator,
+        count: int = LANES,
     ) -> Self:
-        """A full block from (n, H, W) radians, which are repeated if there are fewer."""
+        """``count`` chains from (n, H, W) radians, which are repeated if there are fewer."""
         ticks = np.rint(angles % (2 * np.pi) / TICK).astype(np.int64).astype(np.int32)
-        lanes = np.moveaxis(ticks[np.arange(LANES) % len(angles)], 0, -1)
+        lanes = np.moveaxis(ticks[np.arange(count) % len(angles)], 0, -1)
         return cls(np.ascontiguousarray(lanes), temperature, moves, rng)
 
-    def fork(self, rng: np.random.Generator, count: int = LANES) -> Self:
-        """A copy with its own stream, of at least the first ``count`` chains."""
-        kept = self.ticks[..., :count] if self.moves.method == "metropolis" else self.ticks
-        return replace(self, ticks=kept.copy(), rng=rng)
+    def fork(self, rng: np.random.Generator, which: slice = slice(None)) -> Self:
+        """A copy of some chains, filled up to whole vectors, with its own stream."""
+        start, stop, _ = which.indices(self.ticks.shape[2])
+        ticks = self.ticks[..., start : stop + (start - stop) % WIDTH].copy()
+        used = stop - start if self.moves.method == "metropolis" else ticks.shape[2]
+        return replace(self, ticks=ticks, rng=rng, used=used, threads=1)
 
     def advance(self, sweeps: int) -> None:
-        """Make sweeps in place, in calls that are short enough for Ctrl-C."""
-        twisting = self._twists_matter()
-        work = self.ticks.size * (self.moves.reflections + 6)
-        for part in chunks(sweeps, work, chunk_sites=work if twisting else 2**24):
+        """Make sweeps, in place."""
+        plain, twists = self.moves.method == "metropolis", self._steps(twist_steps)
+        longest = 1 if plain and len(twists) else min(self._batch, _LONGEST_CALL)
+        for part in chunks(sweeps, 1, longest):
             checkpoint()
-            self._sweep(part.stop - part.start)
-            if twisting:
-                self._twist()
+            if plain:
+                self._walk_plainly(part.stop - part.start)
+            if len(steps := twists if plain else self._steps(sweep_steps)):
+                self._sweep(self.ticks[np.newaxis], part.stop - part.start, steps)
 
-    def _sweep(self, sweeps: int) -> None:
-        moves, count = self.moves, self.ticks.shape[2]
-        ticks = self.ticks.reshape(-1, count)
-        temperature = np.full(count, self.temperature, np.float32)
-        wall = np.float32(np.pi - CLEARANCE if moves.pinned else np.inf)
-        rules = wall, 1 / temperature, moves.reach(temperature)
-        if moves.method == "metropolis":
-            metropolis_sweeps(ticks, moves.groups.rim, *rules, sweeps, self.rng)
+    def records(self, count: int, spacing: int) -> Iterator[np.ndarray]:
+        """Advance ``count`` times by ``spacing`` sweeps, and yield (time, H, W, chains) ticks.
+
+        Each array is overwritten by the next.
+        """
+        batch = min(count, self._batch // spacing * (spacing <= _LONGEST_CALL))
+        if batch < 2 or self.moves.method == "metropolis":
+            for _ in range(count):
+                self.advance(spacing)
+                yield self.ticks[np.newaxis]
             return
-        # A fixed number would bring some spin waves back to where they began.
-        reflections = self.rng.integers(2 * moves.reflections + 1, size=sweeps)
-        counter = self.rng.integers(2**64, dtype=np.uint64)
-        members, member_starts, rim, rim_starts = moves.groups
-        tables = members, member_starts, rim, rim_starts
-        mixed_sweeps(ticks, tables, moves.couplings, *rules, reflections, counter)
+        memory = aligned_zeros((batch, *self.ticks.shape), np.int32)
+        for part in chunks(count, 1, batch):
+            checkpoint()
+            records = memory[: part.stop - part.start]
+            self._sweep(records, spacing, self._steps(sweep_steps))
+            self.ticks[...] = records[-1]
+            yield records
 
-    def _twists_matter(self) -> bool:
-        """Whether a turn along a free rectangle, which costs 2π²·short/long, has any weight."""
-        short, long = sorted(self.ticks.shape[:2])
-        if self.moves.pinned or short == long:
-            return False
-        return bool(2 * np.pi**2 * short / long < 20 * np.max(self.temperature))
+    @property
+    def _batch(self) -> int:
+        """Sweeps in one call."""
+        return max(1, _CALL_WORK // self.ticks.size)
 
-    def _twist(self) -> None:
-        """Propose a whole turn along the long side. In the cold, local moves never make one."""
-        axis = int(np.argmax(self.ticks.shape[:2]))
-        length, count = self.ticks.shape[axis], self.ticks.shape[2]
-        ramp = np.expand_dims(np.arange(length) * 2**32 // length, (1 - axis, 2))
-        signs = self.rng.choice(np.array([-1, 1], np.int32), count)
-        twisted = self.ticks + ramp.astype(np.int32) * signs
-        cost = (bond_energies(twisted) - bond_energies(self.ticks)).sum(axis=(0, 1, 2))
-        accept = cost < self.temperature * self.rng.exponential(size=count)
-        self.ticks[..., accept] = twisted[..., accept]
+    @cached_property
+    def _sweepers(self) -> list[Sweeper]:
+        (height, width, count), moves = self.ticks.shape, self.moves
+        settings = (height, width), moves.groups, moves.strengths, moves.wall
+        return [Sweeper(*settings) for _ in range(count // WIDTH)]
+
+    def _steps(self, plan: Callable[[tuple[int, int], bool, float], np.ndarray]) -> np.ndarray:
+        height, width, _ = self.ticks.shape
+        return plan((height, width), self.moves.wall == np.inf, float(np.max(self.temperature)))
+
+    def _sweep(self, records: np.ndarray, spacing: int, steps: np.ndarray) -> None:
+        sweepers, count = self._sweepers, self.ticks.shape[2]
+        temperature = np.full(count, self.temperature, np.float32).reshape(-1, WIDTH)
+        reach = self.moves.reach(temperature)
+        seeds = self.rng.integers(-(2**31), 2**31, (len(sweepers), 4, WIDTH), np.int32)
+        ticks = self.ticks.reshape(-1, count), records.reshape(len(records), -1, count)
+
+        def sweep(i: int) -> None:
+            own = temperature[i], reach[i], seeds[i]
+            sweepers[i].record(*ticks, i * WIDTH, spacing, steps, *own)
+
+        worthwhile = records.size * spacing > _CALL_WORK // 32
+        list(run(sweep, list(range(len(sweepers))), self.threads if worthwhile else 1))
+
+    def _walk_plainly(self, sweeps: int) -> None:
+        moves, count = self.moves, self.ticks.shape[2]
+        temperature = np.full(count, self.temperature, np.float32)[: self.used]
+        rules = moves.groups.boundary, moves.wall, 1 / temperature, moves.reach(temperature)
+        metropolis_sweeps(self.ticks.reshape(-1, count), *rules, sweeps, self.rng)
 
 
 def to_radians(ticks: np.ndarray) -> np.ndarray:

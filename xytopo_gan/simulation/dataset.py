@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from xytopo import InputError, Spins, __version__
+from xytopo.core.lattice import Lattice
 from xytopo.core.parallel import Workers, chunks, run
 from xytopo.core.progress import progress_bar
 from xytopo_gan.simulation.arguments import (
@@ -85,7 +87,7 @@ def make_dataset(
     pool.append(np.zeros(shape, np.int8))
     kind = np.full(count, len(pool) - 1)
     kind[:with_defects] = np.resize(rng.permutation(len(pool) - 1), with_defects)
-    placements = rng.integers([*shape, 2, 2, 2, 1 + (shape[0] == shape[1])], size=(count, 6))
+    placements = rng.integers([*shape, len(Lattice(shape).point_group), 2], size=(count, 4))
 
     slot, batches, slots = rng.permutation(samples), [], []
     for index, pattern in enumerate(pool):
@@ -139,15 +141,20 @@ def _place(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Apply a symmetry of the model to each sample and to its pattern.
 
-    A placement is two shifts, and whether to mirror y, mirror x, negate and transpose. Each of
-    those four reverses the charges, and a mirror moves a plaquette's first corner by one site.
+    A placement is two shifts, a member of the point group, and whether to negate the angles, which
+    reverses the charges.
     """
-    shift_y, shift_x, mirror_y, mirror_x, negate, transpose = placements.T[..., None, None]
-    height, width = pattern.shape
-    y, x = np.ogrid[:height, :width]
-    y, x = np.where(transpose, x, y), np.where(transpose, y, x)
-    y, x = (1 - 2 * mirror_y) * y + shift_y, (1 - 2 * mirror_x) * x + shift_x
-    moved = angles[np.arange(len(angles))[:, None, None], y % height, x % width]
-    charges = pattern[(y - mirror_y) % height, (x - mirror_x) % width]
-    reverse = (mirror_y + mirror_x + negate + transpose) % 2
-    return np.where(negate, -moved, moved), np.where(reverse, -charges, charges)
+    shift_y, shift_x, which, negate = placements.T
+    moved, charges = np.empty_like(angles), np.empty(angles.shape, np.int8)
+    for index, symmetry in enumerate(Lattice(pattern.shape).point_group):
+        moved[which == index] = symmetry(angles[which == index])
+        # Reversing an axis moves a plaquette's first corner by one site.
+        turned = np.roll(symmetry(pattern), [-1] * len(symmetry.flips), symmetry.flips)
+        charges[which == index] = -turned if symmetry.mirrors else turned
+
+    def shifted(fields: np.ndarray) -> np.ndarray:
+        windows = sliding_window_view(np.tile(fields, (1, 2, 2)), pattern.shape, axis=(1, 2))
+        signs = (1 - 2 * negate).astype(fields.dtype)[:, np.newaxis, np.newaxis]
+        return signs * windows[np.arange(len(fields)), shift_y, shift_x]
+
+    return shifted(moved), shifted(charges)

@@ -2,20 +2,31 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from xytopo.core.parallel import Workers, chunks, run
+from xytopo.core.filling import fill
+from xytopo.core.jit import kernel
+from xytopo.core.parallel import Workers, chunks
 from xytopo.core.progress import progress_bar
-from xytopo_gan.simulation.chains import to_radians
-from xytopo_gan.simulation.mixing import Monitor, Plan, look_independent
+from xytopo_gan.simulation.lanes import TICK, WIDTH
+from xytopo_gan.simulation.mixing import Plan, Trace, look_independent
+from xytopo_gan.simulation.monitor import Monitor
 from xytopo_gan.simulation.sweeps import LANES
 
-#: Sites × sweeps for one chain of a block: a tenth of a second, or at least 16 samples.
+#: Sites × sweeps for one chain of a block: a hundredth of a second, or at least 16 samples.
 _BLOCK_WORK = 2**18
+#: Sites whose lanes are read together, from the nearest cache.
+_TILE = 256
 
-#: The lengths of a block's chains, and its random stream.
-Block = tuple[np.ndarray, np.random.SeedSequence]
+
+class Block(NamedTuple):
+    """Up to sixteen chains."""
+
+    lengths: np.ndarray
+    first: int  #: the pilot's chain that the first continues
+    stream: np.random.SeedSequence
 
 
 @dataclass(frozen=True)
@@ -28,47 +39,66 @@ class Drawing:
     checked: bool  #: whether the samples must prove independent
 
     def chain_lengths(self, n: int, chains: int | None) -> np.ndarray:
-        """Share ``n`` samples evenly among the chains; by default, whole blocks of them."""
+        """Share ``n`` samples evenly among the chains; by default, a multiple of the pilot's."""
         thinning = max(plan.thinning for plan in self.plans)
         length = max(16, _BLOCK_WORK // (self.defects.size * thinning))
         count = min(n, chains or LANES * -(-n // (LANES * length)))
         return n // count + (np.arange(count) < n % count)
 
     def draw(
-        self, lengths: np.ndarray, stream: np.random.SeedSequence, workers: Workers, progress: bool
-    ) -> np.ndarray | None:
-        """(n, H, W) radians, one chain after another; None if they fail the check."""
-        parts = chunks(len(lengths), 1, chunk_sites=LANES)
-        blocks = list(zip([lengths[part] for part in parts], stream.spawn(len(parts)), strict=True))
-        values, done, records = np.empty((lengths.sum(), *self.defects.shape)), 0, []
+        self,
+        values: np.ndarray,
+        lengths: np.ndarray,
+        stream: np.random.SeedSequence,
+        workers: Workers,
+        progress: bool,
+    ) -> bool:
+        """Fill (n, H, W) radians, one chain after another, and tell whether they pass the check."""
+        parts, starts = chunks(len(lengths), 1, WIDTH), np.append(0, lengths.cumsum())
+        seeded = zip(parts, stream.spawn(len(parts)), strict=True)
+        blocks = [Block(lengths[part], part.start % LANES, seed) for part, seed in seeded]
+        places, traces = [values[starts[part.start] : starts[part.stop]] for part in parts], []
+        drawn = fill(partial(_draw_block, self), blocks, places, workers)
         with progress_bar(len(values), "Simulating", progress) as bar:
-            for angles, block_records in run(partial(_draw_block, self), blocks, workers):
-                values[done : done + len(angles)] = angles
-                done += len(angles)
-                records.append(block_records)
-                bar.update(len(angles))
-        if self.checked and not all(map(look_independent, map(list, zip(*records, strict=True)))):
-            return None
-        return values
+            for place, block_traces in zip(places, drawn, strict=True):
+                traces.append(block_traces)
+                bar.update(len(place))
+        return all(look_independent(list(sector)) for sector in zip(*traces, strict=True))
 
 
-def _draw_block(drawing: Drawing, block: Block) -> tuple[np.ndarray, list[np.ndarray]]:
-    """float32 samples, and (time, k, chains) records of each sector's slow quantities."""
-    lengths, rng = block[0], np.random.default_rng(block[1])
-    count, longest = len(lengths), lengths.max()
-    sector = rng.integers(len(drawing.plans), size=(count, longest))
-    ticks = np.empty((count, longest, *drawing.defects.shape), np.int32)
-    monitor, records = Monitor(drawing.defects), []
-    for index, plan in enumerate(drawing.plans):
-        chains, series = plan.chains.fork(rng, count), []
+def _draw_block(drawing: Drawing, block: Block, values: np.ndarray) -> list[Trace]:
+    """Fill in a block's samples. If they are checked, return a trace for each sector."""
+    lengths, rng = block.lengths, np.random.default_rng(block.stream)
+    times = np.arange(lengths.max())[:, np.newaxis]
+    rows = np.where(times < lengths, lengths.cumsum() - lengths + times, -1)
+    sectors = rng.integers(len(drawing.plans), size=rows.shape)
+    turns = rng.integers(-(2**31), 2**31, len(values), np.int32) * np.int32(drawing.rotate)
+    monitor, traces, flat = Monitor(drawing.defects), [], values.reshape(len(values), -1)
+    for sector, plan in enumerate(drawing.plans):
+        chains = plan.chains.fork(rng, slice(block.first, block.first + len(lengths)))
         chains.advance(plan.burn_in)
-        for time in range(longest):
-            chains.advance(plan.thinning)
-            chosen = np.flatnonzero(sector[:, time] == index)
-            ticks[chosen, time] = np.moveaxis(chains.ticks, -1, 0)[chosen]
+        wanted, series = np.where(sectors == sector, rows, -1), []
+        for ticks in chains.records(len(rows), plan.thinning):
+            _copy_out(ticks.reshape(len(ticks), flat.shape[1], -1), wanted, turns, flat)
+            wanted = wanted[len(ticks) :]
             if drawing.checked:
-                series.append(monitor(chains.ticks))
-        records.append(np.array(series))
-    if drawing.rotate:
-        ticks += rng.integers(-(2**31), 2**31, (count, longest, 1, 1), np.int32)
-    return to_radians(ticks[np.arange(longest) < lengths[:, None]]), records
+                series.append(monitor.series(ticks)[: chains.used])
+        if drawing.checked:
+            traces.append(Trace.of(np.concatenate(series, axis=1), lags=2))
+    return traces
+
+
+@kernel(_nrt=False)
+def _copy_out(ticks: np.ndarray, rows: np.ndarray, turns: np.ndarray, values: np.ndarray) -> None:
+    """Turn (time, N, chains) ticks into the rows ``rows[time, chain]`` of values, unless negative.
+
+    The radians are rounded to float32, so that a file of that precision holds them whole.
+    """
+    for time in range(len(ticks)):
+        for tile in range(0, values.shape[1], _TILE):
+            for chain in range(rows.shape[1]):
+                row = rows[time, chain]
+                for k in range(min(_TILE, values.shape[1] - tile) if row >= 0 else 0):
+                    site = np.uint64(tile + k)
+                    angle = np.int32(ticks[time, site, chain] + turns[row])
+                    values[row, site] = np.float32(angle) * np.float32(TICK)

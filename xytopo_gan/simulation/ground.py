@@ -1,6 +1,5 @@
 """Zero-temperature states with given defects."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -77,7 +76,7 @@ _remembered = lru_cache(maxsize=4096)(_solve)
 def _lowest_annealed(
     start: np.ndarray, defects: np.ndarray, cuts: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    moves = replace(Moves.suiting(defects.shape, defects), reflections=3)
+    moves = Moves.suiting(defects.shape, defects)
     chains = Chains.starting_at(start[None], 1.0, moves, rng)
     anneal(chains, 1e-5)
     lowest = bond_energies(chains.ticks).sum(axis=(0, 1, 2), dtype=np.float64).argmin()

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from xytopo.core.errors import InputError
 from xytopo.core.progress import progress_bar
+from xytopo.statistics.autocorrelation import autocovariance
 from xytopo_gan.simulation import tempering
 from xytopo_gan.simulation.chains import Chains
-from xytopo_gan.simulation.groups import core_bonds
-from xytopo_gan.simulation.sweeps import angle_sums
+from xytopo_gan.simulation.monitor import Monitor
 from xytopo_gan.simulation.tempering import Ladder
 
 #: Samples are this many decay times apart, which leaves a correlation of 2%.
@@ -34,46 +35,37 @@ class Plan:
     thinning: int
 
 
-class Monitor:
-    """Measures the energy, magnetization, longest waves, currents and bonds around defects."""
+class Trace(NamedTuple):
+    """What is kept of some chains' records of ``k`` quantities."""
 
-    def __init__(self, defects: np.ndarray) -> None:
-        self.shape = height, width = defects.shape
-        along_x, y, x = np.nonzero(core_bonds(defects))
-        self.tails = y * width + x
-        self.heads = (y + 1 - along_x) % height * width + (x + along_x) % width
+    mean: np.ndarray  #: (k,)
+    products: np.ndarray  #: (lags, k) sums over pairs of deviations from that mean
+    pairs: np.ndarray  #: (lags, 1) how many terms those have
 
-    def __call__(self, ticks: np.ndarray) -> np.ndarray:
-        """(k, chains) from (H, W, chains)."""
-        flat = ticks.reshape(-1, ticks.shape[2])
-        versines, sines = angle_sums(flat, *self.shape).swapaxes(0, 1)
-        waves = np.hypot(len(flat) - versines[2:], sines[2:])
-        cores = flat[self.heads] - flat[self.tails]
-        return np.concatenate([versines[:1] + versines[1], waves, sines[:2], cores])
-
-
-def autocorrelation(blocks: list[np.ndarray], lags: range) -> np.ndarray:
-    """(lags, k) from blocks of (time, k, chains) records.
-
-    Deviations are from the mean of all chains, so chains that disagree never seem to forget.
-    """
-
-    def average(terms: list[np.ndarray]) -> np.ndarray:
-        count = sum(term.shape[0] * term.shape[2] for term in terms)
-        return np.sum([term.sum(axis=(0, 2)) for term in terms], axis=0) / count
-
-    mean = average(blocks)[:, None]
-    deviations = [block - mean for block in blocks]
-    covariances = [average([part[lag:] * part[:-lag] for part in deviations]) for lag in lags]
-    return np.array(covariances) / average([part**2 for part in deviations])
+    @classmethod
+    def of(cls, records: np.ndarray, lags: int) -> Self:
+        """From (chains, time, k) records, for the lags from 0 up to ``lags``."""
+        chains, time, k = records.shape
+        series, products = records.reshape(-1, k), np.zeros((lags, k))
+        mean = series.mean(axis=0)
+        products[:time] = autocovariance(series - mean, np.arange(chains * time) // time)[:time][
+            :lags
+        ]
+        return cls(mean, products, chains * (time - np.arange(lags)[:, np.newaxis]).clip(min=0))
 
 
-def look_independent(blocks: list[np.ndarray]) -> bool:
+def _correlations(traces: list[Trace]) -> np.ndarray:
+    """(lags, k) about the mean of all chains, so that chains that disagree never seem to forget."""
+    means, products, pairs = map(np.array, zip(*traces, strict=True))
+    offsets = means - np.average(means, axis=0, weights=pairs[:, 0, 0])
+    covariances = (products + pairs * offsets[:, np.newaxis] ** 2).sum(axis=0) / pairs.sum(axis=0)
+    return covariances / covariances[0]
+
+
+def look_independent(traces: list[Trace]) -> bool:
     """Whether successive samples are uncorrelated, which also needs the chains to agree."""
-    pairs = sum((len(block) - 1) * block.shape[2] for block in blocks)
-    if pairs == 0:
-        return True
-    return bool(np.abs(autocorrelation(blocks, range(1, 2))).max() < _TOLERATED + 5 / pairs**0.5)
+    pairs = sum(trace.pairs[1, 0] for trace in traces)
+    return pairs == 0 or np.abs(_correlations(traces)[1]).max() < _TOLERATED + 5 / pairs**0.5
 
 
 def plans(chains: Chains, defects: np.ndarray, progress: bool) -> Iterator[Plan]:
@@ -108,19 +100,18 @@ def _pilots(
     while spacing <= widest:
         records = []
         with progress_bar(_RECORDS * spacing, "Equilibrating", progress, "sweeps") as bar:
-            for _ in range(_RECORDS):
-                chains.advance(spacing)
-                records.append(monitor(chains.ticks))
-                bar.update(spacing)
-        if (decay_time := _decay_time(np.array(records))) is not None:
+            for ticks in chains.records(_RECORDS, spacing):
+                records.append(monitor.series(ticks))
+                bar.update(len(ticks) * spacing)
+        if (decay_time := _decay_time(np.concatenate(records, axis=1))) is not None:
             thinning = max(2 * thinning, math.ceil(_DECAY_TIMES * decay_time * spacing))
-            yield Plan(chains, thinning, thinning)
+            yield Plan(chains.fork(np.random.default_rng(0)), thinning, thinning)
         spacing *= 4
 
 
 def _decay_time(records: np.ndarray) -> float | None:
     """Of the slowest quantity, in records; None if the run is too short to show it die out."""
-    correlations = autocorrelation([records], range(1, _RECORDS // 2))
+    correlations = _correlations([Trace.of(records, _RECORDS // 2)])[1:]
     for lag, correlation in enumerate(np.abs(correlations[:_LONGEST_LAG]).max(axis=1), start=1):
         if correlation < 0.2 and correlations[2 * lag :].mean(axis=0).max() < _TOLERATED:
             return lag / -math.log(max(correlation, _TOLERATED))

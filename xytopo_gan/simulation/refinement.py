@@ -16,7 +16,7 @@ from xytopo_gan.simulation.arguments import (
     whole_number,
 )
 from xytopo_gan.simulation.chains import Chains, Moves, to_radians
-from xytopo_gan.simulation.sweeps import LANES
+from xytopo_gan.simulation.lanes import WIDTH
 
 
 def refine(
@@ -58,7 +58,7 @@ def refine(
     if sweeps == 0:
         return spins
 
-    parts = chunks(len(spins), 1, chunk_sites=LANES)
+    parts = chunks(len(spins), 1, chunk_sites=WIDTH)
     streams = np.random.SeedSequence(seed).spawn(len(parts))
     tasks = [
         (spins.values[part], spins.temperature[part], stream)
@@ -81,6 +81,6 @@ def _refine(
 ) -> np.ndarray:
     angles, temperature, stream = task
     rng = np.random.default_rng(stream)
-    chains = Chains.starting_at(angles, np.resize(temperature, LANES), moves, rng)
+    chains = Chains.starting_at(angles, np.resize(temperature, WIDTH), moves, rng, WIDTH)
     chains.advance(sweeps)
     return np.moveaxis(to_radians(chains.ticks), -1, 0)[: len(angles)]

@@ -1,7 +1,7 @@
 """Equilibrium ensembles of the XY model, free or with pinned defects."""
 
 from collections.abc import Iterator
-from numbers import Real
+from numbers import Integral, Real
 from typing import get_args
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from xytopo import InputError, Spins, __version__
 from xytopo.core.parallel import Workers
+from xytopo.core.resources import cores
 from xytopo_gan.simulation.arguments import (
     Size,
     check_memory,
@@ -17,7 +18,7 @@ from xytopo_gan.simulation.arguments import (
     simulated_shape,
     whole_number,
 )
-from xytopo_gan.simulation.bonds import Sector, branch_cuts, continuum_state
+from xytopo_gan.simulation.bonds import Sector, branch_cuts, continuum_state, least_twisted
 from xytopo_gan.simulation.chains import Chains, Method, Moves
 from xytopo_gan.simulation.drawing import Drawing
 from xytopo_gan.simulation.mixing import Plan, plans
@@ -98,18 +99,23 @@ def simulate(
     windings = sectors(pattern, sector)
 
     stream = np.random.SeedSequence(seed)
-    moves = Moves.suiting(shape, None if defects is None else pattern, method, step)
+    # A twist that the defects do not call for may press any bond against the wall.
+    strained = not set(windings) <= set(least_twisted(pattern))
+    pinned = None if defects is None else pattern
+    moves = Moves.suiting(shape, pinned, method, step, everywhere=strained)
     offers = []
     for winding in windings:
         start = continuum_state(branch_cuts(pattern, winding))
         rng = np.random.default_rng(stream.spawn(1)[0])
         pilot = Chains.starting_at(start[None], temperature, moves, rng)
+        pilot.threads = _pilot_threads(workers)
         offers.append(_plans(pilot, pattern, burn_in, thinning, progress))
 
+    values = np.empty((n, *shape))
     for chosen in zip(*offers, strict=False):
         drawing = Drawing(list(chosen), pattern, rotate, checked=thinning is None)
         lengths = drawing.chain_lengths(n, chains)
-        if (values := drawing.draw(lengths, stream, workers, progress)) is not None:
+        if drawing.draw(values, lengths, stream, workers, progress):
             break
     else:
         raise InputError(
@@ -135,6 +141,13 @@ def simulate(
         chain=np.repeat(np.arange(len(lengths)), lengths),
         provenance=provenance,
     )
+
+
+def _pilot_threads(workers: Workers) -> int:
+    """The pilot runs in this process, and has work for two threads."""
+    if workers is None:
+        return min(2, cores())
+    return 2 if isinstance(workers, Integral) and int(workers) > 1 else 1
 
 
 def _plans(

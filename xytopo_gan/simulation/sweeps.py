@@ -1,266 +1,151 @@
-"""The fast sampler's kernels: many chains side by side, one in each lane of a vector register.
+"""One sweep of the fast sampler: which moves it makes, and the kernel that runs them."""
 
-Angles are int32 *ticks*, 2³² to a turn, in a (sites, lanes) array. The difference of two wraps
-by itself, so a bond is always in [−π, π), and no rounding error builds up. The loops over lanes
-have no branch and call no library, so the compiler vectorizes them for whatever CPU it finds.
-"""
-
-from collections.abc import Callable
-from typing import Any
+import math
+from functools import lru_cache
 
 import numpy as np
-from numpy import float32, int32, uint64
 
 from xytopo.core.jit import kernel
+from xytopo.core.simd import aligned_zeros, inlined, load, store
+from xytopo_gan.simulation import lanes
+from xytopo_gan.simulation.clusters import Words, flip_clusters
+from xytopo_gan.simulation.groups import Groups
+from xytopo_gan.simulation.lanes import TICK as TICK
+from xytopo_gan.simulation.lanes import WIDTH, get, put, random_below
+from xytopo_gan.simulation.levels import Hierarchy, coarsen, levels_of, turn_blocks
+from xytopo_gan.simulation.local import relax, walk
+from xytopo_gan.simulation.twists import twist, twists_matter
 
-Array = np.ndarray
+#: Chains that a pilot run compares: two vectors.
+LANES = 2 * WIDTH
 
-# A loop vectorizes only once every call in it is inlined, which the compiler does not do unasked.
-_inlined = kernel(forceinline=True, fastmath={"contract"}, no_cpython_wrapper=True)
+#: A kind of move, the level that it acts on, and how many passes or seeds it takes.
+Step = tuple[int, int, int]
+_WALK, _RELAX, _COARSEN, _TURN_BLOCKS, _FLIP, _TWIST = range(6)
 
-TICK = 2 * np.pi / 2**32
-
-#: Metropolis proposals at each visit to a site. They share the local field, which is most of the
-#: work of one, and together come close to a heat bath.
-HITS = 3
-
-#: Chains that advance together: two registers of AVX-512, or four of AVX2.
-LANES = 32
-
-# The rows of the scratch array that describes a Metropolis move, in every lane.
-_ALONG, _ACROSS, _LOWEST, _HIGHEST, _TURN, _ENERGY, _TRIAL, _TRIAL_ENERGY = range(
-    0, 8 * LANES, LANES
-)
-
-
-def _series(function: Callable[[np.ndarray], np.ndarray], limit: float, terms: int) -> tuple:
-    """An even function on [−limit, limit] as a polynomial in x², highest power first."""
-    fit = np.polynomial.Chebyshev.interpolate(
-        lambda square: function(np.sqrt(square)), terms - 1, domain=[0, limit**2]
-    )
-    return tuple(map(float32, fit.convert(kind=np.polynomial.Polynomial).coef[::-1]))
+#: Clusters pay between these temperatures. Below are no vortices, and above no large clusters.
+_CLUSTERS_FROM, _CLUSTERS_UP_TO = 0.6, 1.5
+_TRANSITION = 0.893
 
 
-# Each is good to about 1e-7, the precision of float32.
-_SINE = _series(lambda x: np.sin(x) / x, np.pi, 6)
-_VERSINE = _series(lambda x: (1 - np.cos(x)) / x**2, np.pi, 6)
-_ARCTANGENT = _series(lambda x: np.arctan(x) / x, 1, 8)
-_EXPONENTIAL = tuple(map(float32, [1 / 720, 1 / 120, 1 / 24, 1 / 6, 1 / 2, 1, 1]))
+class Sweeper:
+    """The working memory for sixteen chains on one lattice."""
+
+    def __init__(self, shape: tuple[int, ...], groups: Groups, strengths: np.ndarray, wall: float):
+        levels = levels_of(shape)
+        self._state, self._groups = Hierarchy.empty(levels, strengths, wall), groups
+        self._words, self._reach = Words.empty(*shape), aligned_zeros((WIDTH,), np.float32)
+        # A level's last two columns hold the shift of its blocks.
+        self._levels = np.array([(*level, 0, 0) for level in levels])
+
+    def record(
+        self,
+        start: np.ndarray,
+        records: np.ndarray,
+        first: int,
+        spacing: int,
+        steps: np.ndarray,
+        temperature: np.ndarray,
+        reach: np.ndarray,
+        seeds: np.ndarray,
+    ) -> None:
+        """Fill (time, N, chains) ``records`` of ticks, ``spacing`` sweeps apart, after ``start``.
+
+        Only the chains from ``first`` up to ``first + 16`` are read and written. The last three
+        arrays are theirs alone, and ``seeds`` are (4, 16) random int32.
+        """
+        state = self._state
+        state.beta[:], state.noise[:], self._reach[:] = 1 / temperature, seeds, reach
+        tables = self._levels, steps, self._groups, self._reach, self._words
+        _record(start, records, first, spacing, state, *tables)
 
 
-@_inlined
-def _polynomial(coefficients: tuple, x: Any) -> Any:
-    total = coefficients[0]
-    for power in range(1, len(coefficients)):
-        total = total * x + coefficients[power]
-    return total
+@lru_cache(maxsize=64)
+def sweep_steps(shape: tuple[int, int], free: bool, temperature: float) -> np.ndarray:
+    """(steps, 3) the moves of one sweep."""
+    steps = [(_WALK, 0, 0), *_w_cycle(0, len(levels_of(shape)) - 1)]
+    if free and _CLUSTERS_FROM < temperature < _CLUSTERS_UP_TO:
+        steps.append((_FLIP, 0, _cluster_seeds(shape[0] * shape[1], temperature)))
+    return np.concatenate([steps, twist_steps(shape, free, temperature)])
 
 
-@_inlined
-def _sin(x: Any) -> Any:
-    return x * _polynomial(_SINE, x * x)
+def twist_steps(shape: tuple[int, int], free: bool, temperature: float) -> np.ndarray:
+    """(1, 3) a twist where one is called for, or else (0, 3)."""
+    return np.array([(_TWIST, 0, 0)])[: int(free and twists_matter(shape, temperature))]
 
 
-@_inlined
-def _versin(x: Any) -> Any:
-    """1 − cos x, which keeps its precision for the small angles of a cold lattice."""
-    return x * x * _polynomial(_VERSINE, x * x)
+def _w_cycle(depth: int, deepest: int) -> list[Step]:
+    """Rigid blocks are twice too stiff, so each level visits the next twice."""
+    if depth == deepest:
+        return [(_RELAX, depth, 2)]
+    visits = 2 * _w_cycle(depth + 1, deepest)
+    return [(_RELAX, depth, 1), (_COARSEN, depth, 0), *visits, (_TURN_BLOCKS, depth, 0)]
 
 
-@_inlined
-def _slope_angle(y: Any, x: Any) -> Any:
-    """arctan(y / x)."""
-    ratio = min(abs(x), abs(y)) / max(abs(x), abs(y))
-    angle = ratio * _polynomial(_ARCTANGENT, ratio * ratio)
-    angle = float32(np.pi / 2) - angle if abs(y) > abs(x) else angle
-    return -angle if x * y < float32(0) else angle
+def _cluster_seeds(sites: int, temperature: float) -> int:
+    """About one for each large cluster, whose size follows Kosterlitz's law for χ."""
+    distance = max(temperature - _TRANSITION, 1e-3)
+    return 6 + int(sites * 5 * math.exp(-3 / math.sqrt(distance)))
 
 
-@_inlined
-def _exp(x: Any) -> Any:
-    """exp(x) for x ≥ 0, as the sixteenth power of a Taylor series."""
-    power = _polynomial(_EXPONENTIAL, x * float32(1 / 16))
-    for _ in range(4):
-        power *= power
-    return power
-
-
-@_inlined
-def _radians(ticks: Any) -> Any:
-    return float32(int32(ticks)) * float32(TICK)
-
-
-@_inlined
-def _folded(angle: Any) -> Any:
-    return angle - float32(2 * np.pi) * np.rint(angle * float32(0.5 / np.pi))
-
-
-@_inlined
-def _ticks(radians: Any) -> Any:
-    """Radians in [−π, π] as ticks. Going by half keeps π itself from overflowing."""
-    return 2 * int32(radians * float32(0.5 / TICK))
-
-
-@_inlined
-def _signed(bits: Any) -> Any:
-    """A random int32 as a uniform number in [−1, 1], never 0."""
-    return (float32(bits) + float32(0.5)) * float32(2**-31)
-
-
-@_inlined
-def _fill_randomly(words: np.ndarray, counter: Any) -> Any:
-    """SplitMix64 (Steele, Lea and Flood 2014). It hashes a counter, so it vectorizes too."""
-    for i in range(len(words)):
-        counter += uint64(0x9E3779B97F4A7C15)
-        word = (counter ^ (counter >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
-        word = (word ^ (word >> uint64(27))) * uint64(0x94D049BB133111EB)
-        words[i] = word ^ (word >> uint64(31))
-    return counter
-
-
-@_inlined
-def _bond(ticks: Array, inside: Any, outside: Any, coupling: Any, lane: Any) -> tuple:
-    """A bond's angle, and its share of the local field along and across the spin inside."""
-    bond = _radians(ticks[outside, lane] - ticks[inside, lane])
-    return bond, coupling * (float32(1) - _versin(bond)), coupling * _sin(bond)
-
-
-@_inlined
-def _reflection_pass(ticks: Array, rim: Array, couplings: Array, wall: float32) -> None:
-    """Over-relaxation: mirror each spin in its local field, which costs no energy."""
-    for row in range(0, 4 * len(ticks), 4):
-        site = rim[row, 0]
-        others = rim[row, 1], rim[row + 1, 1], rim[row + 2, 1], rim[row + 3, 1]
-        j = couplings[row], couplings[row + 1], couplings[row + 2], couplings[row + 3]
-        for lane in range(LANES):
-            a, along_a, across_a = _bond(ticks, site, others[0], j[0], lane)
-            b, along_b, across_b = _bond(ticks, site, others[1], j[1], lane)
-            c, along_c, across_c = _bond(ticks, site, others[2], j[2], lane)
-            d, along_d, across_d = _bond(ticks, site, others[3], j[3], lane)
-            along = along_a + along_b + along_c + along_d
-            across = across_a + across_b + across_c + across_d
-            turn = float32(2) * _slope_angle(across, along)
-            allowed = (max(a, b, c, d) - wall < turn) & (turn < min(a, b, c, d) + wall)
-            ticks[site, lane] += _ticks(turn if allowed else float32(0))
-
-
-@_inlined
-def _store(move: Array, index: Any, value: Any) -> None:
-    """Adding zero keeps the compiler from a masked store, which is far slower on AMD CPUs."""
-    move[index] = value + float32(0)
-
-
-@_inlined
-def _begin(move: Array) -> None:
-    for lane in range(LANES):
-        move[_ALONG + lane] = move[_ACROSS + lane] = move[_TURN + lane] = move[_ENERGY + lane] = 0
-        move[_LOWEST + lane], move[_HIGHEST + lane] = -np.inf, np.inf
-
-
-@_inlined
-def _feel(move: Array, ticks: Array, inside: Any, outside: Any, coupling: Any, wall: Any) -> None:
-    """Add a bond to a group's local field, and to the limits on how far the group may turn."""
-    for lane in range(LANES):
-        bond, along, across = _bond(ticks, inside, outside, coupling, lane)
-        move[_ALONG + lane] += along
-        move[_ACROSS + lane] += across
-        _store(move, _LOWEST + lane, max(move[_LOWEST + lane], bond - wall))
-        _store(move, _HIGHEST + lane, min(move[_HIGHEST + lane], bond + wall))
-
-
-@_inlined
-def _propose(move: Array, reach: Array, scale: float32, noise: Array) -> None:
-    """Try turning the group further, by up to ±reach·scale."""
-    for lane in range(LANES):
-        trial = move[_TURN + lane] + reach[lane] * scale * _signed(noise[lane])
-        folded = _folded(trial)
-        energy = move[_ALONG + lane] * _versin(folded) - move[_ACROSS + lane] * _sin(folded)
-        move[_TRIAL + lane], move[_TRIAL_ENERGY + lane] = trial, energy
-
-
-@_inlined
-def _decide(move: Array, beta: Array, noise: Array) -> None:
-    """Metropolis's rule. In one loop with the proposal it was a fifth slower."""
-    for lane in range(LANES):
-        turn, energy = move[_TURN + lane], move[_ENERGY + lane]
-        trial, trial_energy = move[_TRIAL + lane], move[_TRIAL_ENERGY + lane]
-        cost = max(beta[lane] * (trial_energy - energy), float32(0))
-        accept = abs(_signed(noise[LANES + lane])) * _exp(cost) < float32(1)
-        accept &= (move[_LOWEST + lane] < trial) & (trial < move[_HIGHEST + lane])
-        _store(move, _TURN + lane, trial if accept else turn)
-        _store(move, _ENERGY + lane, trial_energy if accept else energy)
-
-
-@_inlined
-def _finish(move: Array, ticks: Array, site: Any) -> None:
-    for lane in range(LANES):
-        ticks[site, lane] += _ticks(_folded(move[_TURN + lane]))
-
-
-@kernel(fastmath={"contract"})
-def mixed_sweeps(
-    ticks: Array,
-    groups: tuple[Array, Array, Array, Array],
-    couplings: Array,
-    wall: float32,
-    beta: Array,
-    reach: Array,
-    reflections: Array,
-    counter: uint64,
+@kernel(_nrt=False)
+def _record(
+    start: np.ndarray,
+    records: np.ndarray,
+    first: int,
+    spacing: int,
+    state: Hierarchy,
+    levels: np.ndarray,
+    steps: np.ndarray,
+    groups: Groups,
+    reach: np.ndarray,
+    words: Words,
 ) -> None:
-    """For each entry of ``reflections``, make a Metropolis pass and that many reflection passes.
-
-    Parameters
-    ----------
-    ticks : (N, LANES) int32, changed in place
-    groups : the tables of `Groups`
-    couplings : float32, J for each row of the rim
-    wall : no move takes a bond past ±wall, so charges and sector stay. Infinite for free chains
-    beta, reach : (LANES,) float32, 1/T and the largest turn proposed to a lone spin
-    counter : where the random stream starts
-    """
-    members, member_starts, rim, rim_starts = groups
-    move, noise = np.empty(8 * LANES, float32), np.empty(2 * LANES, int32)
-    words = noise.view(uint64)
-    for count in reflections:
-        for group in range(len(rim_starts) - 1):
-            _begin(move)
-            stiffness = float32(0)
-            for row in range(rim_starts[group], rim_starts[group + 1]):
-                stiffness += couplings[row]
-                _feel(move, ticks, rim[row, 0], rim[row, 1], couplings[row], wall)
-            for _ in range(HITS):
-                counter = _fill_randomly(words, counter)
-                _propose(move, reach, float32(2) / np.sqrt(stiffness), noise)
-                _decide(move, beta, noise)
-            for member in range(member_starts[group], member_starts[group + 1]):
-                _finish(move, ticks, members[member])
-        for _ in range(count):
-            _reflection_pass(ticks, rim, couplings, wall)
+    sites, chains = start.shape
+    for time in range(len(records)):
+        for site in range(sites):
+            ticks = load(start, site * chains + first)
+            put(state.spins, site, lanes.unit(lanes.radians(ticks)))
+            if state.wall < np.inf:
+                store(state.ticks, site * WIDTH, ticks)
+        for _ in range(spacing):
+            for row in range(len(steps)):
+                step = steps[row, 0], steps[row, 1], steps[row, 2]
+                _move(step, state, levels, groups, reach, words)
+        start = records[time]
+        for site in range(sites):
+            if state.wall < np.inf:
+                ticks = load(state.ticks, site * WIDTH)
+            else:
+                ticks = lanes.to_ticks(lanes.angle_of(get(state.spins, site)))
+            store(start, site * chains + first, ticks)
 
 
-@_inlined
-def _add_angles(sums: Array, row: int, ticks: Array, site: Any, origin: Any, turn: Any) -> None:
-    for lane in range(ticks.shape[1]):
-        angle = _radians(ticks[site, lane] - ticks[origin, lane] + turn)
-        sums[row, 0, lane] += _versin(angle)
-        sums[row, 1, lane] += _sin(angle)
-
-
-@kernel(fastmath={"contract"})
-def angle_sums(ticks: Array, height: int, width: int) -> Array:
-    """(5, 2, lanes) the sums over the lattice of 1 − cos and of sin, for five angles.
-
-    They are the bonds along y and along x, the spins, and the spins with a whole turn added
-    along y and along x. Spins are measured from the first one.
-    """
-    sums = np.zeros((5, 2, ticks.shape[1]))
-    for y in range(height):
-        for x in range(width):
-            site = y * width + x
-            _add_angles(sums, 0, ticks, (y + 1) % height * width + x, site, 0)
-            _add_angles(sums, 1, ticks, y * width + (x + 1) % width, site, 0)
-            _add_angles(sums, 2, ticks, site, 0, 0)
-            _add_angles(sums, 3, ticks, site, 0, (y << 32) // height)
-            _add_angles(sums, 4, ticks, site, 0, (x << 32) // width)
-    return sums
+@inlined
+def _move(
+    step: Step,
+    state: Hierarchy,
+    levels: np.ndarray,
+    groups: Groups,
+    reach: np.ndarray,
+    words: Words,
+) -> None:
+    kind, depth, count = step
+    level = levels[depth, 0], levels[depth, 1], levels[depth, 2]
+    if kind == _WALK:
+        walk(state, groups, reach)
+    elif kind == _TWIST:
+        twist(state, level[1], level[2])
+    elif kind == _RELAX:
+        # A fixed number of passes would bring some spin waves back to where they began.
+        relax(state, level, 1 + random_below(state.noise, 2 * count - 1))
+    elif kind == _FLIP:
+        flip_clusters(state.spins, level[1], level[2], count, state.beta, state.noise, words)
+    else:
+        coarse = levels[depth + 1, 0], levels[depth + 1, 1], levels[depth + 1, 2]
+        if kind == _COARSEN:
+            levels[depth, 3] = random_below(state.noise, level[1])
+            levels[depth, 4] = random_below(state.noise, level[2])
+            coarsen(state, level, coarse, (levels[depth, 3], levels[depth, 4]))
+        else:
+            turn_blocks(state, level, coarse, (levels[depth, 3], levels[depth, 4]))

@@ -4,20 +4,17 @@ A defect can lean on any side of its plaquette, and among others it may have sev
 places, with barriers of up to about J between them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from xytopo_gan.simulation.chains import Chains, bond_energies
-from xytopo_gan.simulation.groups import core_bonds
-from xytopo_gan.simulation.sweeps import LANES
+from xytopo_gan.simulation.groups import core_bonds, surroundings
 
 #: From this temperature up, defects pass freely between their resting places.
 THAWED = 0.3
-
-#: How many plaquettes the heated region extends beyond a defect. One was too few.
-_HALO = 3
 
 
 def anneal(chains: Chains, temperature: float) -> None:
@@ -33,10 +30,7 @@ def anneal(chains: Chains, temperature: float) -> None:
 
 def heated_bonds(defects: np.ndarray) -> np.ndarray:
     """(2, H, W) True for the bonds near a defect."""
-    near = defects != 0
-    for axis in (0, 1):
-        near = np.any([np.roll(near, shift, axis) for shift in range(-_HALO, _HALO + 1)], axis=0)
-    return core_bonds(near)
+    return core_bonds(surroundings(defects))
 
 
 def ladder_couplings(heated: np.ndarray, temperature: float) -> np.ndarray:
@@ -61,11 +55,11 @@ class Ladder:
     @classmethod
     def above(cls, chains: Chains, heated: np.ndarray, couplings: np.ndarray) -> Self:
         """Rungs that all start from the states of ``chains``."""
-        on_rim = heated.ravel()[chains.moves.groups.rim[:, 2]]
+        numbered = np.moveaxis(heated, 0, -1).ravel()
         rungs = [chains.fork(chains.rng) for _ in couplings]
         for rung, coupling in zip(rungs, couplings, strict=True):
-            weakened = np.where(on_rim, coupling, 1).astype(np.float32)
-            rung.moves = replace(chains.moves, couplings=weakened)
+            weakened = np.where(numbered, coupling, 1).astype(np.float32)
+            rung.moves = replace(chains.moves, strengths=weakened)
         return cls(rungs, couplings, heated)
 
     @property
@@ -73,9 +67,14 @@ class Ladder:
         """The states of the true model."""
         return self.rungs[0].ticks
 
-    def fork(self, rng: np.random.Generator, count: int = LANES) -> Self:
-        """A copy with its own stream."""
-        return replace(self, rungs=[rung.fork(rng, count) for rung in self.rungs])
+    @property
+    def used(self) -> int:
+        """How many chains move."""
+        return self.rungs[0].used
+
+    def fork(self, rng: np.random.Generator, which: slice = slice(None)) -> Self:
+        """A copy of some chains, with its own stream."""
+        return replace(self, rungs=[rung.fork(rng, which) for rung in self.rungs])
 
     def advance(self, sweeps: int) -> None:
         """Sweep every rung, then offer swaps to every other pair of neighbours, in turn."""
@@ -85,6 +84,12 @@ class Ladder:
             for lower in range(self.parity, len(self.rungs) - 1, 2):
                 self._swap(lower)
             self.parity = 1 - self.parity
+
+    def records(self, count: int, spacing: int) -> Iterator[np.ndarray]:
+        """As `Chains.records`, one at a time."""
+        for _ in range(count):
+            self.advance(spacing)
+            yield self.ticks[np.newaxis]
 
     def _swap(self, lower: int) -> None:
         cold, hot = self.rungs[lower : lower + 2]

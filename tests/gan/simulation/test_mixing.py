@@ -15,13 +15,14 @@ CROWDED = xg.random_pairs(8, 4, seed=11)
 
 
 def records(correlation, length=48):
-    """(time, 1, chains) of a stationary AR(1) process."""
-    noise = np.random.default_rng(0).normal(size=(500 + length, 1, 32))
-    return lfilter([1], [1, -correlation], noise, axis=0)[500:]
+    """(chains, time, 1) of a stationary AR(1) process."""
+    noise = np.random.default_rng(0).normal(size=(32, 500 + length, 1))
+    return lfilter([1], [1, -correlation], noise, axis=1)[:, 500:]
 
 
 def test_autocorrelation_of_a_known_process():
-    found = mixing.autocorrelation([records(0.6, 2000)], range(1, 4))
+    blocks = np.split(records(0.6, 2000), 2)
+    found = mixing._correlations([mixing.Trace.of(block, 4) for block in blocks])[1:]
     assert found.ravel() == pytest.approx([0.6, 0.36, 0.216], abs=0.02)
 
 
@@ -30,11 +31,15 @@ def test_the_decay_time_is_found_or_left_open():
     assert mixing._decay_time(records(0.97)) is None
 
 
-def test_one_chain_that_disagrees_is_noticed():
+@pytest.mark.parametrize("blocks", [1, 32])
+def test_one_chain_that_disagrees_is_noticed(blocks):
+    def look_independent():
+        return mixing.look_independent([mixing.Trace.of(x, 2) for x in np.split(white, blocks)])
+
     white = records(0)
-    assert mixing.look_independent([white])
-    white[..., 0] += 4
-    assert not mixing.look_independent([white])
+    assert look_independent()
+    white[0] += 4
+    assert not look_independent()
     assert mixing._decay_time(white) is None
 
 

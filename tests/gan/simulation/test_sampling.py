@@ -83,7 +83,7 @@ def test_a_step_set_by_hand_bounds_each_move():
 
 
 def test_the_free_model_has_no_target():
-    spins = xg.simulate(8, 1.5, 1, seed=0)
+    spins = xg.simulate(8, 1.5, 5, seed=0)
     assert spins.defects is None and spins.provenance["sector"] is None
     assert naive.charges(spins.angles).any()
 
@@ -99,7 +99,7 @@ def test_the_free_model_has_no_target():
         ({"size": 2}, "from 3"),
         ({"size": 8.5}, "whole number"),
         ({"size": (8, 8, 8)}, "two whole numbers"),
-        ({"size": 1024}, "too long"),
+        ({"size": 1025}, "too long"),
         ({"n": 0}, "1 or more"),
         ({"n": 10**13}, "GB"),
         ({"seed": -1}, "seed"),
