@@ -46,7 +46,7 @@ def their_bars(grids: Tensor) -> Tensor:
 
 def our_bars(angles: Tensor) -> Tensor:
     diagrams = xtt.persistence(angles, periodic=False, workers=1)
-    return sum((bars.diff().nan_to_num(posinf=0).square().sum() for bars in diagrams.bars), 0.0)
+    return torch.cat([bars.diff() for bars in diagrams.bars]).nan_to_num(posinf=0).square().sum()
 
 
 def their_images(grids: Tensor) -> Tensor:
@@ -76,7 +76,7 @@ def gradient(loss: Loss, inputs: Tensor) -> tuple[float, Tensor]:
     return time.process_time() - start, found
 
 
-def race(job: str, size: int, ours: Loss, theirs: Loss, tolerance: float) -> dict[str, object]:
+def race(size: int, job: str, ours: Loss, theirs: Loss, tolerance: float) -> dict[str, object]:
     """cripser is given its grids for free. The gradients by the angles must agree."""
     angles = torch.tensor(
         ensemble("critical", size, BATCH), dtype=torch.float32, requires_grad=True
@@ -100,8 +100,11 @@ def race(job: str, size: int, ours: Loss, theirs: Loss, tolerance: float) -> dic
 
 def main() -> None:
     torch.set_num_threads(1)
-    jobs = [("Bars", our_bars, their_bars, 1e-4), ("Images", our_images, their_images, 0.01)]
-    publish("gradients", [race(job, size, *rest) for job, *rest in jobs for size in (16, 64)])
+    jobs: list[tuple[str, Loss, Loss, float]] = [
+        ("Bars", our_bars, their_bars, 1e-4),
+        ("Images", our_images, their_images, 0.01),
+    ]
+    publish("gradients", [race(size, *job) for job in jobs for size in (16, 64)])
 
 
 if __name__ == "__main__":

@@ -77,7 +77,6 @@ def measures(sites, edges, plaquettes, isolated_vertices):
         "euler_graph": mean(map(euler, clusters)),
         "diameter": mean(map(max, eccentricities)),
         "radius": mean(map(min, eccentricities)),
-        "span": mean(len(set(axis)) - 1 for part in clusters for axis in zip(*part, strict=True)),
         "edge_clusters": len(clusters),
         "plaquette_clusters": nx.number_connected_components(touching),
         "betti0": len(parts),

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import click
 
-from xytopo.console import force_option, say, scheduler_option, together, workers_option
+from xytopo.console import force_option, say, together
 from xytopo.core.errors import InputError
 from xytopo.core.files import check_target
 
@@ -34,26 +34,6 @@ output_options = together(
     click.option("--no-report", is_flag=True, help="Write no HTML report."),
     click.option("--json", "json_path", type=_FILE, help="Write the results as JSON too."),
     force_option,
-)
-
-measuring_options = together(
-    click.option(
-        "--plaquette",
-        type=click.Choice(["corners", "edges"]),
-        default="corners",
-        show_default=True,
-        help="A plaquette enters with the largest angle among its corners, or along its edges.",
-    ),
-    click.option("--thresholds", type=int, metavar="N", help="Points on a curve.  [default: 128]"),
-    click.option(
-        "--diameter-samples",
-        type=int,
-        metavar="N",
-        help="Samples per condition that get a diameter and radius; 0 leaves both out.  "
-        "[default: as many as are quick]",
-    ),
-    workers_option,
-    scheduler_option,
 )
 
 

@@ -24,10 +24,7 @@ def _count_merges(
         link = count = 0
         for level in range(present.shape[1]):
             while link < present[sample, level]:
-                a, b = (
-                    find_root(parent, ends[sample, link, 0]),
-                    find_root(parent, ends[sample, link, 1]),
-                )
+                a, b = _root(parent, ends[sample, link, 0]), _root(parent, ends[sample, link, 1])
                 parent[a] = parent[b] = a if a < b else b
                 count += a != b
                 link += 1
@@ -35,8 +32,7 @@ def _count_merges(
 
 
 @step
-def find_root(parent: np.ndarray, node: int) -> int:
-    """The node that stands for a node's cluster."""
+def _root(parent: np.ndarray, node: int) -> int:
     # Two steps up without asking nearly always reach the root, so the loop is well predicted.
     root = parent[parent[node]]
     while parent[root] != root:

@@ -21,7 +21,7 @@ class Caption:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
 
-#: The eleven curves, in the order in which results hold them.
+#: Every curve, in the order in which results hold them.
 CAPTIONS = {
     "area": Caption("Area", "plaquettes"),
     "perimeter": Caption("Perimeter", "edges"),
@@ -36,8 +36,6 @@ CAPTIONS = {
     "betti1": Caption("Betti number β₁", "loops"),
 }
 NAMES = tuple(CAPTIONS)
-#: With the cheap stand-in for the diameter, which `descriptors` gives only if it is named.
-ALL_CAPTIONS = CAPTIONS | {"span": Caption("Mean cluster span", "edges")}
 #: The curves that need shortest paths, and most of the time.
 PATH_NAMES = ("diameter", "radius")
 #: The other nine, whose cost is proportional to the number of sites.
@@ -48,8 +46,8 @@ COUNT_NAMES = tuple(name for name in NAMES if name not in PATH_NAMES)
 class Curves:
     """Curves of ``n`` configurations. ``curves["area"]`` is an (n, thresholds) array.
 
-    Counts are int64, and the means over clusters (``euler_graph``, ``diameter``, ``radius``,
-    ``span``) are float64.
+    Counts are int64, and the means over clusters (``euler_graph``, ``diameter``, ``radius``)
+    are float64.
 
     Attributes
     ----------

@@ -1,6 +1,6 @@
 """Geometric and topological descriptors of a filtration, as curves over the threshold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,8 @@ from xytopo.core.limits import check_memory
 from xytopo.core.parallel import Workers, chunks, run
 from xytopo.core.progress import progress_bar
 from xytopo.core.spins import Spins
-from xytopo.geometry.curves import ALL_CAPTIONS, NAMES, PATH_NAMES, Curves
+from xytopo.core.tables import Table, stacked
+from xytopo.geometry.curves import NAMES, PATH_NAMES, Curves
 from xytopo.geometry.measures import Measures
 from xytopo.io.arrays import SpinsLike
 from xytopo.topology.filtration import Filtration, PlaquetteRule, as_source, filter_chunk, split
@@ -43,12 +44,12 @@ def descriptors(
         The curves to compute; by default all of ``area``, ``perimeter``, ``euler_plaquettes``,
         ``euler_complex``, ``euler_graph``, ``diameter``, ``radius``, ``edge_clusters``,
         ``plaquette_clusters``, ``betti0`` and ``betti1``. On large lattices ``diameter`` and
-        ``radius`` take nearly all of the time. ``span`` is a cheap stand-in for them.
+        ``radius`` take nearly all of the time.
     plaquette : "corners" or "edges"
         As for `filtration`. A Filtration keeps the rule that it was made with.
     isolated_vertices : bool
         Whether a site without edges is a cluster of the edge graph. This changes
-        ``euler_graph``, ``diameter``, ``radius``, ``span`` and ``edge_clusters``.
+        ``euler_graph``, ``diameter``, ``radius`` and ``edge_clusters``.
     workers : int, Dask client or None
         By default, every core at hand.
     progress : bool
@@ -115,10 +116,10 @@ def checked_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
     if names is None:
         return NAMES
     chosen = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    unknown = [name for name in chosen if name not in ALL_CAPTIONS]
+    unknown = [name for name in chosen if name not in NAMES]
     if unknown or not chosen:
         cause = f"there is no curve {unknown[0]!r}" if unknown else "names is empty"
-        raise InputError(f"{cause}: choose from {', '.join(ALL_CAPTIONS)}")
+        raise InputError(f"{cause}: choose from {', '.join(NAMES)}")
     return tuple(dict.fromkeys(chosen))
 
 
@@ -128,7 +129,7 @@ def _measure(
     plaquette: PlaquetteRule,
     isolated_vertices: bool,
     source: Spins | Filtration,
-) -> dict[str, np.ndarray]:
+) -> Table:
     cells = filter_chunk(source, plaquette)
     rising, place = rising_thresholds(thresholds, cells.max_distance)
     measures = Measures(cells, rising, isolated_vertices)
@@ -138,17 +139,12 @@ def _measure(
     return {name: np.where(thresholds < 0, 0, getattr(measures, name)[:, place]) for name in names}
 
 
-def _joined(
-    parts: list[slice], results: Iterable[dict[str, np.ndarray]], progress: bool
-) -> dict[str, np.ndarray]:
-    """Copy each part into place as it arrives, so that the curves are never held twice."""
-    n = parts[-1].stop
-    whole: dict[str, np.ndarray] = {}
-    with progress_bar(n, "curves", progress) as bar:
-        for part, result in zip(parts, results, strict=True):
-            for name, curve in result.items():
-                if name not in whole:
-                    whole[name] = np.empty((n, curve.shape[1]), curve.dtype)
-                whole[name][part] = curve
-            bar.update(part.stop - part.start)
-    return whole
+def _joined(parts: list[slice], results: Iterable[Table], progress: bool) -> Table:
+    with progress_bar(parts[-1].stop, "curves", progress) as bar:
+
+        def counted() -> Iterator[Table]:
+            for part, result in zip(parts, results, strict=True):
+                bar.update(part.stop - part.start)
+                yield result
+
+        return stacked(counted(), parts[-1].stop)

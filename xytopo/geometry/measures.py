@@ -1,31 +1,15 @@
 """What each curve means, in terms of counts of cells and clusters."""
 
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
-
 import numpy as np
 
+from xytopo.core.lazy import lazy
 from xytopo.geometry import distance_table, searches
 from xytopo.geometry.clusters import count_merges
 from xytopo.geometry.levels import Extents, Links, count_present, levels_of, sort_links
-from xytopo.geometry.spans import summed_spans
 from xytopo.topology.filtration import Filtration
 
 #: Lattices up to this many sites keep a table of all distances, which stays in the cache.
 TABLE_SITES = 640
-
-Value = TypeVar("Value")
-
-
-class _Lazy(Generic[Value]):
-    """A `functools.cached_property` without Python 3.11's lock, which all threads would share."""
-
-    def __init__(self, compute: Callable[[Any], Value]):
-        self._compute = compute
-
-    def __get__(self, instance: Any, owner: type) -> Value:
-        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
-        return value
 
 
 class Measures:
@@ -49,7 +33,7 @@ class Measures:
         self._work_limit = work_limit
         self._n_sites = np.count_nonzero(cells.sites)
 
-    @_Lazy
+    @lazy
     def area(self) -> np.ndarray:
         return self._count(self._plaquette_levels)
 
@@ -69,12 +53,12 @@ class Measures:
     def plaquette_clusters(self) -> np.ndarray:
         return self.area - count_merges(self._shared_sides)
 
-    @_Lazy
+    @lazy
     def euler_complex(self) -> np.ndarray:
         """Eq. 13."""
         return self._n_sites - self._edges.present + self.area
 
-    @_Lazy
+    @lazy
     def betti0(self) -> np.ndarray:
         return self._n_sites - count_merges(self._edges)
 
@@ -84,7 +68,7 @@ class Measures:
         betti2 = self.area == self._cells.sites.size
         return self.betti0 + betti2 - self.euler_complex
 
-    @_Lazy
+    @lazy
     def edge_clusters(self) -> np.ndarray:
         return self.betti0 - self._left_out
 
@@ -108,30 +92,26 @@ class Measures:
         """(n,) what each sample's diameter and radius took."""
         return self._extents.work
 
-    @property
-    def span(self) -> np.ndarray:
-        return self._per_cluster(summed_spans(self._edges))
-
-    @_Lazy
+    @lazy
     def _edge_levels(self) -> np.ndarray:
         return levels_of(self._cells.edge_values, self._thresholds)
 
-    @_Lazy
+    @lazy
     def _plaquette_levels(self) -> np.ndarray:
         return levels_of(self._cells.plaquette_values, self._thresholds)
 
-    @_Lazy
+    @lazy
     def _edges(self) -> Links:
         return sort_links(self._edge_levels, len(self._thresholds))
 
-    @_Lazy
+    @lazy
     def _shared_sides(self) -> Links:
         """Two neighbouring plaquettes are linked once both are present."""
         levels = self._plaquette_levels
         both = [np.maximum(levels, np.roll(levels, -1, axis)) for axis in (1, 2)]
         return sort_links(np.stack(both, axis=1), len(self._thresholds))
 
-    @_Lazy
+    @lazy
     def _left_out(self) -> np.ndarray | int:
         """The isolated vertices that do not count as clusters of the edge graph."""
         if self._isolated_vertices:
@@ -141,7 +121,7 @@ class Measures:
         first_edge = np.minimum(np.minimum(up, down), np.minimum(left, right))
         return self._n_sites - self._count(first_edge)
 
-    @_Lazy
+    @lazy
     def _extents(self) -> Extents:
         if self._cells.sites.size <= TABLE_SITES:
             return distance_table.summed_extents(self._edges)

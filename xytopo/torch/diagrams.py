@@ -1,8 +1,4 @@
-"""Bars as tensors.
-
-A birth or a death is the value of a cell, which is the angle between two spins. A small turn of the
-spins leaves the pairing of cells as it is, so the gradient is +1 at one spin and −1 at the other.
-"""
+"""Bars as tensors."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,18 +9,14 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from xytopo.core.errors import InputError
-from xytopo.core.jit import kernel, step
 from xytopo.core.parallel import Workers
 from xytopo.core.spaces import Symmetry
 from xytopo.core.spins import Spins
 from xytopo.io.arrays import as_spins
 from xytopo.topology.diagrams import Diagrams
 from xytopo.topology.filtration import PlaquetteRule
-from xytopo.topology.pairing import NO_CELL
 from xytopo.topology.persistence import persistence as plain_persistence
-
-#: Corners around a plaquette, from its own site. These pairs are its sides, then its diagonals.
-_PAIRS = ((0, 1), (1, 2), (2, 3), (3, 0), (0, 2), (1, 3))
+from xytopo.torch.jacobian import Jacobian
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,7 +92,10 @@ def persistence(
     """
     spins = _on_host(angles, symmetry, periodic, valid)
     plain = plain_persistence(spins, plaquette, workers=workers)
-    bars = (_BarValues.apply(angles, spins, plain, dim, plaquette) for dim in range(3))
+    bars = (
+        _BarValues.apply(angles, Jacobian(spins, plain.bars[dim], dim, plaquette))
+        for dim in range(3)
+    )
     return TensorDiagrams(tuple(bars), plain)
 
 
@@ -121,81 +116,28 @@ def _on_host(angles: Tensor, symmetry: Symmetry, periodic: Any, valid: Any) -> S
 
 
 class _BarValues(torch.autograd.Function):
-    """The exact values of one dimension. The backward pass is linear, and differentiable again."""
+    """The exact births and deaths of one dimension."""
 
     @staticmethod
-    def forward(
-        ctx: Any, angles: Tensor, spins: Spins, plain: Diagrams, dim: int, plaquette: PlaquetteRule
-    ) -> Tensor:
-        ctx.shape, ctx.spins, ctx.bars, ctx.dim = angles.shape, spins, plain.bars[dim], dim
-        ctx.n_pairs = 6 if plaquette == "corners" else 4
-        return torch.tensor(ctx.bars.values, dtype=angles.dtype, device=angles.device)
+    def forward(ctx: Any, angles: Tensor, jacobian: Jacobian) -> Tensor:
+        ctx.shape, ctx.jacobian = angles.shape, jacobian
+        return torch.tensor(jacobian.bars.values, dtype=angles.dtype, device=angles.device)
 
     @staticmethod
-    def backward(ctx: Any, by_bar: Tensor) -> tuple[Tensor | None, ...]:
-        spins, bars, size = ctx.spins, ctx.bars, ctx.spins.values.size
-        sites = np.full((2, *bars.cells.shape), size)  # a spare site takes what has no gradient
-        lattice = spins.values.reshape(len(spins), -1), spins.lattice[1], spins.max_distance
-        _find_spins(*lattice, bars.cells, bars.offsets, ctx.dim, ctx.n_pairs, sites)
-        ahead, behind = torch.from_numpy(sites).flatten(1).to(by_bar.device)
-        by_end = by_bar.flatten()
-        by_site = by_end.new_zeros(size + 1).index_add_(0, ahead, by_end)
-        by_site = by_site.index_add_(0, behind, -by_end)
-        return by_site[:size].view(ctx.shape), None, None, None, None
+    def backward(ctx: Any, by_bar: Tensor) -> tuple[Tensor, None]:
+        return _Product.apply(by_bar, ctx.jacobian, True).view(ctx.shape), None
 
 
-@kernel(_nrt=False)
-def _find_spins(
-    angles: np.ndarray,
-    width: int,
-    limit: float,
-    cells: np.ndarray,
-    offsets: np.ndarray,
-    dim: int,
-    n_pairs: int,
-    sites: np.ndarray,
-) -> None:
-    """For each birth and death, the spin that is ahead by that angle and the one that is behind."""
-    n, n_sites = angles.shape
-    for sample in range(n):
-        for bar in range(offsets[sample], offsets[sample + 1]):
-            for end in range(2):
-                cell = cells[bar, end]
-                if cell == NO_CELL or dim + end == 0:
-                    continue
-                along_x = cell >= n_sites
-                corners = _corners(cell - n_sites * along_x, width, n_sites)
-                if dim + end == 1:
-                    a, b = corners[0], corners[1] if along_x else corners[3]
-                else:
-                    a, b = _widest_pair(angles[sample], corners, n_pairs, limit)
-                turn = _turn(angles[sample, a], angles[sample, b], limit)
-                if turn != 0:
-                    sites[0, bar, end] = sample * n_sites + (a if turn > 0 else b)
-                    sites[1, bar, end] = sample * n_sites + (b if turn > 0 else a)
+class _Product(torch.autograd.Function):
+    """A product with the Jacobian or its transpose. Each is the derivative of the other."""
 
+    @staticmethod
+    def forward(ctx: Any, vector: Tensor, jacobian: Jacobian, transposed: bool) -> Tensor:
+        ctx.jacobian, ctx.transposed = jacobian, transposed
+        precise = vector.cpu().to(torch.promote_types(vector.dtype, torch.float32))
+        product = jacobian.times(precise.contiguous().numpy(force=True), transposed)
+        return torch.from_numpy(product).to(vector)
 
-@step
-def _corners(site: int, width: int, n_sites: int) -> tuple[int, int, int, int]:
-    to_right = 1 if (site + 1) % width else 1 - width
-    above = site + width if site + width < n_sites else site + width - n_sites
-    return site, site + to_right, above + to_right, above
-
-
-@step
-def _widest_pair(
-    angles: np.ndarray, corners: tuple[int, ...], n_pairs: int, limit: float
-) -> tuple[int, int]:
-    widest, pair = -1.0, (corners[0], corners[0])
-    for index in range(n_pairs):
-        a, b = corners[_PAIRS[index][0]], corners[_PAIRS[index][1]]
-        distance = abs(_turn(angles[a], angles[b], limit))
-        if distance > widest:
-            widest, pair = distance, (a, b)
-    return pair
-
-
-@step
-def _turn(a: float, b: float, limit: float) -> float:
-    """The signed angle from b to a, for spins that repeat after twice ``limit``."""
-    return a - b - np.rint((a - b) * (0.5 / limit)) * (2 * limit)
+    @staticmethod
+    def backward(ctx: Any, vector: Tensor) -> tuple[Tensor, None, None]:
+        return _Product.apply(vector, ctx.jacobian, not ctx.transposed), None, None
