@@ -7,6 +7,8 @@ import click
 from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration.cases import CASES, GROUPS
+from benchmarks.calibration.tables import TABLES
+from benchmarks.harness import publish
 
 
 @click.group()
@@ -42,6 +44,16 @@ def run(names: tuple[str, ...], samples: int, trials: int, seed: int, verbose: b
         )
         for each in outcomes * verbose:
             print("     ", each.sentences[0])
+
+
+@main.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(TABLES)))
+@click.option("-t", "--trials", type=int, help="For each case, in place of the table's own number.")
+def tables(names: tuple[str, ...], trials: int | None) -> None:
+    """Measure these tables, or all, and write them to docs/results."""
+    for name in names or TABLES:
+        table, default = TABLES[name]
+        publish(f"calibration_{name}", list(table(trials or default)))
 
 
 def _tally(words: Iterable[str]) -> str:
