@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -80,10 +80,10 @@ class Case:
         self, n: int, trials: int, seed: int = 0, measured: bool = True
     ) -> Iterator[Outcome]:
         """Call `compare` on each of so many draws. Pools are measured first, if that pays."""
-        measured &= trials > self.depth and hasattr(xt, "measure")
+        measured &= trials > self.depth
         draws = self.draws(np.random.default_rng(seed), n, trials, measured)
         for trial, (real, fake) in enumerate(draws):
-            result = xt.compare(real, fake, seed=trial, workers=1)
+            result = xt.compare(real, fake, seed=trial, **_settings(self.real))
             diagnoses = getattr(result, "diagnoses", ())
             yield Outcome(
                 result.verdict,
@@ -111,5 +111,12 @@ def _spins(ensemble: Ensemble, count: int) -> xt.Spins:
 
 
 @lru_cache(maxsize=3)
-def _measured(ensemble: Ensemble, count: int) -> Any:
-    return xt.measure(_spins(ensemble, count), workers=1)
+def _measured(ensemble: Ensemble, count: int) -> xt.Measurements:
+    return xt.measure(_spins(ensemble, count), **_settings(ensemble))
+
+
+@cache
+def _settings(ensemble: Ensemble) -> dict[str, Any]:
+    """The defaults, but no graph diameters on large lattices, where they take all the time."""
+    large = np.prod(ensemble.values(1).shape[1:3]) >= 32**2
+    return {"workers": 1, "diameter_samples": 0 if large else None}
