@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from xytopo.topology.sorting import unpaired_in_order
+from xytopo.core.jit import kernel
+from xytopo.topology.sorting import digit_bits, sort_unpaired
 
 VALUES = {
     "spread": lambda rng, size: rng.uniform(0, np.pi, size),
@@ -12,14 +13,21 @@ VALUES = {
 }
 
 
+@kernel
+def sort(edges, unpaired, bits, keys, slots, queue):
+    return sort_unpaired(edges, unpaired, bits, keys, slots, queue)
+
+
 @pytest.mark.parametrize("sites", [1, 12, 256, 5000])
 @pytest.mark.parametrize("kind", VALUES)
 def test_the_order_is_by_value_site_and_axis(kind, sites):
     rng = np.random.default_rng(sites)
     edges = VALUES[kind](rng, (3, 2 * sites))
     unpaired = rng.random(edges.shape) < [[0.3], [0], [1]]
-    queues, counts = unpaired_in_order(edges.view(np.int64), unpaired)
+    bits, queue = digit_bits(2 * sites), np.empty(2 * sites, np.uint32)
+    scratch = np.empty((2, 2 * sites), np.uint64), np.empty((2, 2**bits), np.uint32)
     axis, site = np.divmod(np.arange(2 * sites), sites)
-    for values, chosen, queue, count in zip(edges, unpaired, queues, counts, strict=True):
+    for values, chosen in zip(edges, unpaired, strict=True):
+        count = sort(values.view(np.int64), chosen, bits, *scratch, queue)
         order = np.lexsort([axis, site, values])
         np.testing.assert_array_equal(queue[:count], order[chosen[order]])

@@ -10,7 +10,7 @@ zeros, and a comparison gives a mask for `where`, ``&`` and ``|``. Nothing check
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -28,16 +28,20 @@ Vector = Any
 #: Writes the instructions of an operation, given a builder and the operands.
 Emitter = Callable[..., ir.Value]
 
-#: Compiles a step of a kernel that is always inlined, so that its vectors stay in registers.
-inlined: Callable[[Function], Function] = numba.njit(
-    forceinline=True,
-    error_model="numpy",
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-    _nrt=False,
-)
+_INLINED: dict[str, Any] = {
+    "forceinline": True,
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
 #: Makes an instruction. Its callers leave out the first argument, which a type checker cannot know.
 _intrinsic: Callable[[Any], Any] = extending.intrinsic
+
+
+def inlined(function: Function) -> Function:
+    """Compile a step of a kernel that is always inlined, so that its vectors stay in registers."""
+    return cast(Function, numba.njit(**_INLINED)(function))
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
@@ -62,7 +66,7 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.count))
 
 
-def _filling(dtype: types.Type) -> _Vector:
+def _filling(dtype: Any) -> _Vector:
     return _Vector(dtype, 8 * BYTES // dtype.bitwidth)
 
 
@@ -215,11 +219,12 @@ def _comparisons(symbol: str) -> tuple[Emitter, Emitter]:
     )
 
 
-def _choices(symbol: str) -> list[Emitter]:
-    return [
-        lambda builder, x, y, test=test: builder.select(test(builder, x, y), x, y)
-        for test in _comparisons(symbol)
-    ]
+def _choices(symbol: str) -> tuple[Emitter, Emitter]:
+    floats, integers = _comparisons(symbol)
+    return (
+        lambda builder, x, y: builder.select(floats(builder, x, y), x, y),
+        lambda builder, x, y: builder.select(integers(builder, x, y), x, y),
+    )
 
 
 def _define_all() -> None:

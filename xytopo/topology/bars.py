@@ -55,38 +55,56 @@ class BarCollector:
     def __init__(self, n: int, sites: int):
         # A bar for each site, for each plaquette and winding, and for the torus. Memory that is
         # never written costs nothing.
-        sizes = 2 * n * sites, 2 * n * (sites + 2), 2 * n
-        self._flat = [(np.empty(size), np.empty(size, np.int32)) for size in sizes]
+        self._starts = 0, n * sites, n * (2 * sites + 2)
+        rows = n * (2 * sites + 3)
+        self._values, self._cells = np.empty((rows, 2)), np.empty((rows, 2), np.int32)
         self._offsets = np.zeros((3, n + 1), np.int64)
         self._samples = 0
 
     def add(self, cells: Filtration, pairing: Pairing) -> None:
         """Append the pairs of positive length."""
         n, _, sites = pairing.partners.shape
-        edges = cells.edge_values.reshape(n, 2 * sites)
-        plaquettes = cells.plaquette_values.reshape(n, sites)
+        edges, plaquettes = cells.edge_values.reshape(n, -1), cells.plaquette_values.reshape(n, -1)
         masked = np.zeros(sites, bool) if cells.valid is None else ~cells.valid.ravel()
-        (h0, h1, h2), place = self._flat, (self._offsets, self._samples)
-        _collect_clusters(edges, masked, pairing.partners, *h0, *place)
-        _collect_loops(edges, plaquettes, pairing.partners, pairing.windings, *h1, *h2, *place)
+        place = self._values.ravel(), self._cells.ravel(), self._offsets, self._samples
+        _collect(edges, plaquettes, masked, pairing.partners, pairing.windings, *place)
         self._samples += n
 
     def bars(self) -> tuple[Bars, ...]:
         """H0, H1 and H2, once all samples are in."""
         found = []
-        for dim, (values, cells) in enumerate(self._flat):
-            end = 2 * self._offsets.item(dim, -1)
+        for dim, start in enumerate(self._starts):
+            stop = start + self._offsets.item(dim, -1)
             found.append(
-                Bars(values[:end].reshape(-1, 2), cells[:end].reshape(-1, 2), self._offsets[dim])
+                Bars(self._values[start:stop], self._cells[start:stop], self._offsets[dim])
             )
         return tuple(found)
 
 
-# Both kernels write every pair, and move on only if it has a length. That needs no branch.
+@kernel(_nrt=False)
+def _collect(
+    edges: np.ndarray,
+    plaquettes: np.ndarray,
+    masked: np.ndarray,
+    partners: np.ndarray,
+    windings: np.ndarray,
+    values: np.ndarray,
+    cells: np.ndarray,
+    offsets: np.ndarray,
+    first: int,
+) -> None:
+    n, sites = offsets.shape[1] - 1, len(masked)
+    h1, h2 = 2 * n * sites, 2 * n * (2 * sites + 2)
+    _collect_clusters(edges, masked, partners, values, cells, offsets, first)
+    loops, tori = (values[h1:], cells[h1:]), (values[h2:], cells[h2:])
+    _collect_loops(edges, plaquettes, partners, windings, *loops, *tori, offsets, first)
+
+
+# Both steps write every pair, and move on only if it has a length. That needs no branch.
 # ``values`` and ``cells`` are flat, and ``at`` is the place of a birth in them.
 
 
-@kernel(_nrt=False)
+@step
 def _collect_clusters(
     edges: np.ndarray,
     masked: np.ndarray,
@@ -107,7 +125,7 @@ def _collect_clusters(
         offsets[0, first + i + 1] = at >> one
 
 
-@kernel(_nrt=False)
+@step
 def _collect_loops(
     edges: np.ndarray,
     plaquettes: np.ndarray,

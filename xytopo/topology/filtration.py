@@ -129,7 +129,7 @@ def filter_chunk(spins: Spins | Filtration, plaquette: PlaquetteRule) -> Filtrat
     if isinstance(spins, Filtration):
         return spins
     cells = _unfilled(spins)
-    task = spins.max_distance, plaquette == "corners", cells.edge_values, cells.plaquette_values
+    task = cells.max_distance, plaquette == "corners", cells.edge_values, cells.plaquette_values
     if spins.planar:
         angles = spins.values.view()
         angles.setflags(write=False)  # one compiled version serves read-only input too
@@ -142,21 +142,31 @@ def filter_chunk(spins: Spins | Filtration, plaquette: PlaquetteRule) -> Filtrat
 
 def _unfilled(spins: Spins) -> Filtration:
     n, height, width = spins.values.shape[:3]
-    edges, plaquettes = np.empty((n, 2, height, width)), np.empty((n, height, width))
+    # The allocator keeps one block for the next chunk, but would hand two back to the system.
+    memory = np.empty((3 * n, height, width))
+    edges, plaquettes = memory[: 2 * n].reshape(n, 2, height, width), memory[2 * n :]
     return Filtration(edges, plaquettes, spins.valid, spins.periodic, spins.max_distance)
 
 
 def _remove_absent_cells(cells: Filtration) -> None:
     edges, plaquettes = cells.edge_values, cells.plaquette_values
-    if not cells.periodic[0]:
-        edges[:, 0, -1] = plaquettes[:, -1] = np.inf
-    if not cells.periodic[1]:
-        edges[:, 1, :, -1] = plaquettes[:, :, -1] = np.inf
+    if not all(cells.periodic):
+        _open_edges(edges, plaquettes, *cells.periodic)
     if cells.valid is not None:
         masked = ~cells.valid
         cut = np.stack([masked | np.roll(masked, -1, axis) for axis in (0, 1)])
         np.copyto(edges, np.inf, where=cut)
         np.copyto(plaquettes, np.inf, where=cut[0] | np.roll(cut[0], -1, 1))
+
+
+@kernel(_nrt=False)
+def _open_edges(edges: np.ndarray, plaquettes: np.ndarray, wraps_y: bool, wraps_x: bool) -> None:
+    n, height, width = plaquettes.shape
+    for i in range(n):
+        for x in range(0 if wraps_y else width):
+            edges[i, 0, height - 1, x] = plaquettes[i, height - 1, x] = np.inf
+        for y in range(0 if wraps_x else height):
+            edges[i, 1, y, width - 1] = plaquettes[i, y, width - 1] = np.inf
 
 
 @step

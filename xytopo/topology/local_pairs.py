@@ -9,12 +9,12 @@ tie. Indices are unsigned, which spares numba's test for negative ones.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy import int32, uint64
 
-from xytopo.core.jit import kernel, step
+from xytopo.core.jit import step
 from xytopo.topology.pairing import NO_CELL
 
 #: From a node's number to those of its neighbours: down, left, right and up.
@@ -22,42 +22,8 @@ Offsets = tuple[int, int, int, int]
 Arrays = tuple[np.ndarray, ...]
 
 
-class Forest(NamedTuple):
-    """The clusters on both sides of ``n`` samples with ``N`` sites.
-
-    Attributes
-    ----------
-    births : (n, N) int64
-        The value of each site's first edge.
-    parents : (n, 2, N) uint32
-        An older node of the same cluster. The oldest is its own parent.
-    partners : (n, 2, N) int32
-        The edge that joined a node to its parent. For the oldest it means nothing.
-    unpaired : (n, 2N) bool
-        The edges that are no node's partner.
-    """
-
-    births: np.ndarray
-    parents: np.ndarray
-    partners: np.ndarray
-    unpaired: np.ndarray
-
-
-def local_pairs(edges: np.ndarray, plaquettes: np.ndarray, width: int) -> Forest:
-    """Follow each node's first edge. ``edges`` are (n, 2N) and ``plaquettes`` (n, N) bits."""
-    n, sites = plaquettes.shape
-    forest = Forest(
-        np.empty((n, sites), np.int64),
-        np.empty((n, 2, sites), np.uint32),
-        np.empty((n, 2, sites), np.int32),
-        np.empty((n, 2 * sites), bool),
-    )
-    _pair_locally(edges, plaquettes, width, *forest)
-    return forest
-
-
-@kernel(_nrt=False)
-def _pair_locally(
+@step
+def pair_locally(
     edges: np.ndarray,
     plaquettes: np.ndarray,
     width: int,
@@ -66,11 +32,23 @@ def _pair_locally(
     partners: np.ndarray,
     unpaired: np.ndarray,
 ) -> None:
-    sites = plaquettes.shape[1]
-    for i in range(len(edges)):
-        _follow_lowest_edge(sites, width, (edges[i], births[i], parents[i, 0], partners[i, 0]))
-        _follow_highest_edge(sites, width, (edges[i], plaquettes[i], parents[i, 1], partners[i, 1]))
-        _settle_edges(sites, width, (partners[i, 0], partners[i, 1], parents[i, 0], unpaired[i]))
+    """Follow each node's first edge, given one sample's (2N,) edges and (N,) plaquettes as bits.
+
+    Parameters
+    ----------
+    births : (N,) int64
+        Gets the value of each site's first edge.
+    parents : (2, N) uint32
+        Gets an older node of the same cluster. The oldest is its own parent.
+    partners : (2, N) int32
+        Gets the edge that joined a node to its parent. For the oldest it means nothing.
+    unpaired : (2N,) bool
+        Gets the edges that are no node's partner.
+    """
+    sites = len(plaquettes)
+    _follow_lowest_edge(sites, width, (edges, births, parents[0], partners[0]))
+    _follow_highest_edge(sites, width, (edges, plaquettes, parents[1], partners[1]))
+    _settle_edges(sites, width, (partners[0], partners[1], parents[0], unpaired))
 
 
 def _at_every_node(

@@ -63,7 +63,8 @@ def persistence(
     collector = BarCollector(n, sites)
     all_cycles: list[reduction.Cycles] = []
     task = partial(_pair, plaquette=plaquette, method=method)
-    for cells, pairing, cycles in run(task, split(source, chunks(n, sites)), workers):
+    parts = [source] if n == 1 else split(source, chunks(n, sites))
+    for cells, pairing, cycles in run(task, parts, workers):
         collector.add(cells, pairing)
         all_cycles += cycles
     return Diagrams(collector.bars(), lattice, source.max_distance, tuple(all_cycles) or None)

@@ -7,7 +7,7 @@ ties in the order of the lattice. NumPy's vectorised sort of packed keys took tw
 import numpy as np
 from numpy import uint32, uint64
 
-from xytopo.core.jit import kernel, step
+from xytopo.core.jit import step
 
 #: Digits are read from the bit patterns between 2⁻¹⁴ and 4, so that cold fields spread out too.
 _LOWEST = int(np.float64(2.0**-14).view(np.int64))
@@ -19,35 +19,30 @@ _EDGE_BITS = uint64(32)
 _PATIENCE = 8
 
 
-def unpaired_in_order(edges: np.ndarray, unpaired: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sample i's unpaired edges are ``queues[i, :counts[i]]``. ``edges`` are (n, 2N) bits."""
-    n, n_edges = edges.shape
-    queues, counts = np.empty((n, n_edges), np.uint32), np.empty(n, np.int64)
-    digit_bits = min(n_edges.bit_length() // 2 + 2, 16)
-    keys, slots = np.empty((2, n_edges), np.uint64), np.empty((2, 1 << digit_bits), np.uint32)
-    if not _sort(edges, unpaired, digit_bits, keys, slots, queues, counts):
-        for values, queue, count in zip(edges, queues, counts, strict=True):
-            queue[:count] = queue[np.argsort(values[queue[:count]], kind="stable")]
-    return queues, counts
+def digit_bits(n_edges: int) -> int:
+    """The width of a digit, for which ``slots`` must have room."""
+    return min(n_edges.bit_length() // 2 + 2, 16)
 
 
-@kernel(_nrt=False)
-def _sort(
+@step
+def sort_unpaired(
     edges: np.ndarray,
     unpaired: np.ndarray,
-    digit_bits: int,
+    bits: int,
     keys: np.ndarray,
     slots: np.ndarray,
-    queues: np.ndarray,
-    counts: np.ndarray,
-) -> bool:
-    """Whether all queues are in order. They are not if many values share their leading bits."""
-    done = True
-    for i in range(len(edges)):
-        counts[i] = count = _list_unpaired(unpaired[i], queues[i])
-        _sort_by_leading_bits(edges[i], queues[i], count, uint64(digit_bits), keys, slots)
-        done = done and _insert_in_order(edges[i], queues[i], count)
-    return done
+    queue: np.ndarray,
+) -> int:
+    """Put one sample's unpaired edges at the start of ``queue``, and return their number.
+
+    ``edges`` are (2N,) bits. ``keys``, (2, 2N) uint64, and ``slots``, (2, 2 ** bits) uint32, are
+    scratch.
+    """
+    count = _list_unpaired(unpaired, queue)
+    _sort_by_leading_bits(edges, queue, count, uint64(bits), keys, slots)
+    if not _insert_in_order(edges, queue, count):
+        _sort_by_all_bits(edges, queue, count, keys[0])
+    return count
 
 
 @step
@@ -94,6 +89,20 @@ def _sort_by_leading_bits(
         high = keys[1, j] >> _EDGE_BITS >> bits
         place = slots[1, high]
         slots[1, high], queue[place] = place + 1, uint32(keys[1, j])
+
+
+@step
+def _sort_by_all_bits(edges: np.ndarray, queue: np.ndarray, count: int, spare: np.ndarray) -> None:
+    """For many values that share their leading bits: a stable split by each bit, lowest first."""
+    for bit in range(63):
+        zeros = ones = uint64(0)
+        for j in range(count):
+            edge = queue[j]
+            queue[zeros] = spare[ones] = edge
+            one = uint64(edges[edge] >> bit & 1)
+            zeros, ones = zeros + (one ^ uint64(1)), ones + one
+        for k in range(ones):
+            queue[zeros + k] = spare[k]
 
 
 @step

@@ -9,9 +9,9 @@ from numpy import uint32, uint64
 
 from xytopo.core.jit import kernel, step
 from xytopo.topology.filtration import Filtration
-from xytopo.topology.local_pairs import local_pairs
+from xytopo.topology.local_pairs import pair_locally
 from xytopo.topology.pairing import NO_CELL, Pairing
-from xytopo.topology.sorting import unpaired_in_order
+from xytopo.topology.sorting import digit_bits, sort_unpaired
 
 #: Edges whose roots are looked up together, before any of them is added.
 _BATCH = 16
@@ -19,39 +19,49 @@ _BATCH = 16
 
 def pair(cells: Filtration) -> Pairing:
     """Pair the cells of a few samples."""
-    n, _, _, width = cells.edge_values.shape
-    edges = cells.edge_values.reshape(n, -1).view(np.int64)
-    plaquettes = cells.plaquette_values.reshape(n, -1).view(np.int64)
-    births, parents, partners, unpaired = local_pairs(edges, plaquettes, width)
-    queues, counts = unpaired_in_order(edges, unpaired)
-    far_ends, found = np.empty((2, edges.shape[1]), np.uint32), np.empty((_BATCH, 4), np.uint32)
-    _pair_globally(queues, counts, width, far_ends, found, births, plaquettes, parents, partners)
-    return Pairing(partners, queues[:, :2].astype(np.int32))
+    n, _, height, width = cells.edge_values.shape
+    sites = height * width
+    edges = cells.edge_values.reshape(n, 2 * sites).view(np.int64)
+    plaquettes = cells.plaquette_values.reshape(n, sites).view(np.int64)
+    partners, windings = np.empty((n, 2, sites), np.int32), np.empty((n, 2), np.int32)
+    # All samples use the same scratch arrays, which so stay in the cache.
+    forest = np.empty(sites, np.int64), np.empty((2, sites), uint32), np.empty(2 * sites, bool)
+    bits = digit_bits(2 * sites)
+    sorting = np.empty((2, 2 * sites), uint64), np.empty((2, 1 << bits), uint32)
+    merging = np.empty((3, 2 * sites), uint32), np.empty((_BATCH, 4), uint32)
+    _pair(edges, plaquettes, width, partners, windings, *forest, bits, *sorting, *merging)
+    return Pairing(partners, windings)
 
 
 @kernel(_nrt=False)
-def _pair_globally(
-    queues: np.ndarray,
-    counts: np.ndarray,
-    width: int,
-    far_ends: np.ndarray,
-    found: np.ndarray,
-    site_births: np.ndarray,
+def _pair(
+    edges: np.ndarray,
     plaquettes: np.ndarray,
-    parents: np.ndarray,
+    width: int,
     partners: np.ndarray,
+    windings: np.ndarray,
+    site_births: np.ndarray,
+    parents: np.ndarray,
+    unpaired: np.ndarray,
+    bits: int,
+    keys: np.ndarray,
+    slots: np.ndarray,
+    by_edge: np.ndarray,
+    found: np.ndarray,
 ) -> None:
     """An edge joins clusters of sites, or of plaquettes, or is one of two left in the queue."""
+    far_ends, queue = by_edge[:2], by_edge[2]
     _find_far_ends(width, far_ends)
-    for i in range(len(queues)):
-        queue, count = queues[i], counts[i]
+    for i in range(len(edges)):
+        pair_locally(edges[i], plaquettes[i], width, site_births, parents, partners[i], unpaired)
+        count = sort_unpaired(edges[i], unpaired, bits, keys, slots, queue)
         for side in range(2):
-            births = plaquettes[i] if side else site_births[i]
-            forest = births, parents[i, side], partners[i, side]
+            forest = plaquettes[i] if side else site_births, parents[side], partners[i, side]
             count = _merge(queue[:count], side, far_ends[side], found, *forest)
             for j in range(count // 2):  # the other side takes the rest backwards
                 k = uint64(count - 1 - j)
                 queue[j], queue[k] = queue[k], queue[j]
+        windings[i, 0], windings[i, 1] = queue[0], queue[1]
 
 
 @step
