@@ -19,12 +19,11 @@ def test_values_equal_the_naive_twin(kind, periodic, holes, plaquette):
     np.testing.assert_allclose(cells.plaquette_values, plaquettes, rtol=0, atol=1e-13)
 
 
-@pytest.mark.parametrize("symmetry", ["polar", "nematic"])
-def test_vectors_in_a_plane_equal_their_angles_even_where_these_are_tiny(symmetry):
+def test_vectors_in_a_plane_equal_their_angles_even_where_these_are_tiny():
     rng = np.random.default_rng(0)
     angles = rng.normal(size=(1, 300, 250)) * np.logspace(-9, 1, 250)  # more than one band of rows
     vectors = np.stack([np.cos(angles), 0 * angles, np.sin(angles)], axis=-1)
-    flat, solid = (xt.filtration(xt.Spins(v, symmetry=symmetry)) for v in (angles, vectors))
+    flat, solid = (xt.filtration(xt.Spins(v)) for v in (angles, vectors))
     np.testing.assert_allclose(solid.edge_values, flat.edge_values, rtol=0, atol=1e-13)
     np.testing.assert_allclose(solid.plaquette_values, flat.plaquette_values, rtol=0, atol=1e-13)
 

@@ -135,7 +135,7 @@ def filter_chunk(spins: Spins | Filtration, plaquette: PlaquetteRule) -> Filtrat
         angles.setflags(write=False)  # one compiled version serves read-only input too
         _fill_from_angles(angles, *task, np.empty((2, angles.shape[2] + 1)))
     else:
-        _fill_from_vectors(spins.values, *task)
+        _fill_from_vectors(spins.values, *task[1:])
     _remove_absent_cells(cells)
     return cells
 
@@ -219,7 +219,7 @@ def _fill_from_angles(
 
 
 def _fill_from_vectors(
-    vectors: np.ndarray, limit: float, diagonals: bool, edges: np.ndarray, plaquettes: np.ndarray
+    vectors: np.ndarray, diagonals: bool, edges: np.ndarray, plaquettes: np.ndarray
 ) -> None:
     height, width = vectors.shape[1:3]
     # In bands of rows, so that the temporary arrays of a large frame stay small.
@@ -228,17 +228,16 @@ def _fill_from_vectors(
         rows = np.moveaxis(rows, -1, 0).take(np.arange(width + 1), axis=-1, mode="wrap")
         here, right = rows[..., :-1, :-1], rows[..., :-1, 1:]
         above, opposite = rows[..., 1:, :-1], rows[..., 1:, 1:]
-        along_y = _angle_between(rows[..., :-1, :], rows[..., 1:, :], limit)
-        along_x = _angle_between(rows[..., :-1], rows[..., 1:], limit)
+        along_y = _angle_between(rows[..., :-1, :], rows[..., 1:, :])
+        along_x = _angle_between(rows[..., :-1], rows[..., 1:])
         pairs = [along_y[..., :-1], along_x[:, :-1], along_y[..., 1:], along_x[:, 1:]]
         if diagonals:
-            pairs += [_angle_between(here, opposite, limit), _angle_between(right, above, limit)]
+            pairs += [_angle_between(here, opposite), _angle_between(right, above)]
         edges[:, 0, band], edges[:, 1, band] = pairs[:2]
         plaquettes[:, band] = np.max(pairs, axis=0)
 
 
-def _angle_between(a: np.ndarray, b: np.ndarray, limit: float) -> np.ndarray:
+def _angle_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """For unit vectors along the first axis. arccos would lose half the digits near 0 and π."""
     chord, cochord = (np.sqrt(np.einsum("c...,c...->...", v, v)) for v in (a - b, a + b))
-    angle = 2 * np.arctan2(chord, cochord)
-    return np.minimum(angle, 2 * limit - angle)
+    return 2 * np.arctan2(chord, cochord)
