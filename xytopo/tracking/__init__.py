@@ -1,0 +1,1 @@
+"""Defects as particles: where they are, which are pairs, and how they move."""

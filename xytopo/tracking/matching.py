@@ -1,0 +1,219 @@
+"""Join sources to sinks at the least total cost, with no search radius.
+
+Each frame, or pair of frames, is an assignment problem, which shortest augmenting paths solve
+(Jonker and Volgenant, 1987). To keep it sparse, a round looks only so far, and whatever finds no
+partner waits for the next round, which looks farther.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from xytopo.core.jit import kernel
+from xytopo.core.lattice import Lattice
+
+#: Unless told otherwise, a round looks as far as so many mean spacings of its points.
+_SPACINGS = 3.0
+_GROWTH = 1.5
+
+_step = kernel(_nrt=False, no_cpython_wrapper=True)
+
+
+class Points(NamedTuple):
+    """What is to be matched. Joining two points costs their squared distance.
+
+    Attributes
+    ----------
+    y, x : (m,) float
+        On the lattice, not unwrapped.
+    problem : (m,) int64, ascending
+        Only points of one problem are joined.
+    source : (m,) bool
+        A source is joined to a sink.
+    late : (m,) bool
+        Whether the point is in the second of two frames.
+    alone : (m,) float
+        The cost of staying alone, which may be infinite.
+    """
+
+    y: np.ndarray
+    x: np.ndarray
+    problem: np.ndarray
+    source: np.ndarray
+    late: np.ndarray
+    alone: np.ndarray
+
+
+def match(
+    points: Points, grid: Lattice, weight: float = 1.0, reach: float | None = None
+) -> np.ndarray:
+    """(m,) the partner of each point, or −1.
+
+    Parameters
+    ----------
+    weight : float
+        Multiplies the cost of joining two points of one frame.
+    reach : float, optional
+        How far the first round looks. If that is short, close points are joined first, even where
+        the total cost is then not the least.
+    """
+    partner = np.full(len(points.y), -1)
+    waiting = np.arange(len(partner))
+    reaches = np.full(points.problem.max(initial=0) + 1, reach or 0.0)
+    periods = np.where(grid.periodic, grid.shape, np.inf)
+    while len(waiting := _with_both_kinds(points, waiting)):
+        part = Points(*(column[waiting] for column in points))
+        counts = np.bincount(part.problem, minlength=len(reaches))
+        spacing = np.sqrt(np.prod(grid.shape) / np.maximum(counts, 1))
+        if reach is None:
+            reaches = np.maximum(reaches, _SPACINGS * spacing)
+        # Two points that are out of reach cost more together than apart.
+        waits = part.alone > (patience := reaches[part.problem] ** 2 / 2)
+        part = part._replace(alone=np.minimum(part.alone, patience))
+        cells = np.maximum(grid.shape // np.maximum(reaches, spacing)[:, None], 1).astype(np.int64)
+        state = _State.blank(len(waiting), cells.prod(axis=1).max())
+        _assign(part, _Rules(*map(float, (*grid.shape, *periods, weight))), cells, state)
+        joined = state.partner >= 0
+        partner[waiting[joined]] = waiting[state.partner[joined]]
+        waiting, reaches = waiting[waits & ~joined], _GROWTH * reaches
+    return partner
+
+
+def shortest(steps: np.ndarray, grid: Lattice) -> np.ndarray:
+    """(m, 2) steps along y and x, by the minimum image."""
+    return steps - np.multiply(grid.periodic, grid.shape) * np.rint(steps / grid.shape)
+
+
+def _with_both_kinds(points: Points, waiting: np.ndarray) -> np.ndarray:
+    problem = points.problem[waiting]
+    sources, total = np.bincount(problem, points.source[waiting]), np.bincount(problem)
+    return waiting[((sources > 0) & (sources < total))[problem]]
+
+
+class _Rules(NamedTuple):
+    height: float
+    width: float
+    period_y: float
+    period_x: float
+    weight: float
+
+
+class _State(NamedTuple):
+    """Arrays over the points, but for ``first``, which is over the cells of one problem."""
+
+    first: np.ndarray  #: a sink in each cell, or −1
+    following: np.ndarray  #: the next sink in the same cell, or −1
+    partner: np.ndarray
+    seen_by: np.ndarray  #: the source whose search has last reached this sink
+    via: np.ndarray  #: the source from which it was reached
+    queue: np.ndarray  #: the sinks that this search has reached, the settled ones first
+    price: np.ndarray  #: of a sink: its dual variable
+    distance: np.ndarray  #: of a sink in this search
+
+    @classmethod
+    def blank(cls, points: int, cells: int) -> "_State":
+        return cls(np.empty(cells, np.int64), *np.full((5, points), -1), *np.zeros((2, points)))
+
+
+@kernel(_nrt=False)
+def _assign(points: Points, rules: _Rules, cells: np.ndarray, state: _State) -> None:
+    stop = 0
+    while stop < len(points.y):
+        start, problem = stop, points.problem[stop]
+        rows, columns = cells[problem, 0], cells[problem, 1]
+        for cell in range(rows * columns):
+            state.first[cell] = -1
+        while stop < len(points.y) and points.problem[stop] == problem:
+            if not points.source[stop]:
+                row, column = _cell(points, rules, stop, rows, columns)
+                state.following[stop] = state.first[row * columns + column]
+                state.first[row * columns + column] = stop
+                state.price[stop] = -points.alone[stop]
+            stop += 1
+        for root in range(start, stop):
+            if points.source[root]:
+                source, sink = _search(points, rules, rows, columns, state, root)
+                _augment(state, source, sink)
+
+
+@_step
+def _search(
+    points: Points, rules: _Rules, rows: int, columns: int, state: _State, root: int
+) -> tuple[int, int]:
+    """Dijkstra's search for the cheapest way to take in one more source, then the new prices.
+
+    The way ends with a source that takes a free sink, or (sink −1) that stays alone.
+    """
+    best, last_source, last_sink = np.inf, root, np.int64(-1)
+    source, base, settled, reached = root, 0.0, 0, 0
+    while True:
+        if base + points.alone[source] < best:
+            best, last_source, last_sink = base + points.alone[source], source, -1
+        row, column = _cell(points, rules, source, rows, columns)
+        for i in range(row - 1, row - 1 + min(3, rows)):
+            for j in range(column - 1, column - 1 + min(3, columns)):
+                sink = state.first[_around(i, rows) * columns + _around(j, columns)]
+                while sink >= 0:
+                    distance = base + _cost(points, rules, source, sink) + state.price[sink]
+                    if distance < best:
+                        if state.partner[sink] < 0:
+                            best, last_source, last_sink = distance, source, sink
+                        elif state.seen_by[sink] != root:
+                            state.seen_by[sink], state.queue[reached] = root, sink
+                            state.distance[sink], state.via[sink] = distance, source
+                            reached += 1
+                        elif distance < state.distance[sink] - 1e-6:  # never a settled one
+                            state.distance[sink], state.via[sink] = distance, source
+                    sink = state.following[sink]
+        sink = _nearest(state, settled, reached)
+        if sink < 0 or state.distance[sink] >= best:
+            break
+        source, settled = state.partner[sink], settled + 1
+        base = state.distance[sink] - _cost(points, rules, source, sink) - state.price[sink]
+    for k in range(settled):
+        state.price[state.queue[k]] += best - state.distance[state.queue[k]]
+    return last_source, last_sink
+
+
+@_step
+def _nearest(state: _State, settled: int, reached: int) -> int:
+    """Bring the nearest unsettled sink to the front of the queue, and return it."""
+    if settled == reached:
+        return -1
+    nearest = settled
+    for k in range(settled + 1, reached):
+        if state.distance[state.queue[k]] < state.distance[state.queue[nearest]]:
+            nearest = k
+    state.queue[settled], state.queue[nearest] = state.queue[nearest], state.queue[settled]
+    return state.queue[settled]
+
+
+@_step
+def _augment(state: _State, source: int, sink: int) -> None:
+    """Back along the way, each source hands its sink to the one before."""
+    while True:
+        released, state.partner[source] = state.partner[source], sink
+        if sink >= 0:
+            state.partner[sink] = source
+        if released < 0:
+            return
+        source, sink = state.via[released], released
+
+
+@_step
+def _cost(points: Points, rules: _Rules, a: int, b: int) -> float:
+    dy, dx = abs(points.y[a] - points.y[b]), abs(points.x[a] - points.x[b])
+    square = min(dy, rules.period_y - dy) ** 2 + min(dx, rules.period_x - dx) ** 2
+    return square * (rules.weight if points.late[a] == points.late[b] else 1.0)
+
+
+@_step
+def _cell(points: Points, rules: _Rules, i: int, rows: int, columns: int) -> tuple[int, int]:
+    row, column = int(points.y[i] / rules.height * rows), int(points.x[i] / rules.width * columns)
+    return min(row, rows - 1), min(column, columns - 1)
+
+
+@_step
+def _around(i: int, n: int) -> int:
+    """``i % n`` for −1 ≤ i ≤ n, without a division."""
+    return n - 1 if i < 0 else 0 if i == n else i
