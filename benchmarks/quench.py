@@ -1,4 +1,4 @@
-"""A film of the XY model after a quench, and what is needed to compare the links of two trackers."""
+"""A film of the XY model after a quench."""
 
 import numpy as np
 import pandas as pd

@@ -75,13 +75,17 @@ def torus_windings(spins: SpinsLike, *, workers: Workers = None) -> np.ndarray:
 def charges_of(spins: Spins) -> np.ndarray:
     """`winding_numbers` of one chunk, in the calling thread."""
     if spins.planar:
-        height, width = spins.grid.plaquette_shape
-        turns = windings(spins.values, spins.space.period)[:, :height, :width]
-        charges = turns if spins.space.fold == 1 else turns / spins.space.fold
-    else:
-        a, b, c, d = _corners(spins.values, spins.periodic)
-        charges = (_solid_angle(a, b, c) + _solid_angle(a, c, d)) / (4 * np.pi)
+        return periods_of(spins) if spins.space.fold == 1 else periods_of(spins) / spins.space.fold
+    a, b, c, d = _corners(spins.values, spins.periodic)
+    charges = (_solid_angle(a, b, c) + _solid_angle(a, c, d)) / (4 * np.pi)
     return charges if spins.valid is None else np.where(spins.grid.plaquettes, charges, 0)
+
+
+def periods_of(spins: Spins) -> np.ndarray:
+    """The charges of planar spins as int8, in units of the smallest: 1, or ½ for directors."""
+    height, width = spins.grid.plaquette_shape
+    periods = windings(spins.values, spins.space.period)[:, :height, :width]
+    return periods if spins.valid is None else periods * spins.grid.plaquettes
 
 
 def pattern_distance(charges: np.ndarray, periodic: tuple[bool, bool]) -> np.ndarray:

@@ -16,7 +16,7 @@ from xytopo.core.lattice import Lattice
 _SPACINGS = 3.0
 _GROWTH = 1.5
 
-_step = kernel(_nrt=False, no_cpython_wrapper=True)
+_step = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 class Points(NamedTuple):
@@ -52,7 +52,7 @@ def match(
     Parameters
     ----------
     weight : float
-        Multiplies the cost of joining two points of one frame.
+        1 or more. Multiplies the cost of joining two points of one frame.
     reach : float, optional
         How far the first round looks. If that is short, close points are joined first, even where
         the total cost is then not the least.
@@ -119,26 +119,33 @@ class _State(NamedTuple):
 def _assign(points: Points, rules: _Rules, cells: np.ndarray, state: _State) -> None:
     stop = 0
     while stop < len(points.y):
-        start, problem = stop, points.problem[stop]
+        start, problem, lowest_price = stop, points.problem[stop], 0.0
         rows, columns = cells[problem, 0], cells[problem, 1]
         for cell in range(rows * columns):
             state.first[cell] = -1
         while stop < len(points.y) and points.problem[stop] == problem:
             if not points.source[stop]:
-                row, column = _cell(points, rules, stop, rows, columns)
+                row, column, _ = _cell(points, rules, stop, rows, columns)
                 state.following[stop] = state.first[row * columns + column]
                 state.first[row * columns + column] = stop
-                state.price[stop] = -points.alone[stop]
+                state.price[stop] = -points.alone[stop]  # prices only rise
+                lowest_price = min(lowest_price, state.price[stop])
             stop += 1
         for root in range(start, stop):
             if points.source[root]:
-                source, sink = _search(points, rules, rows, columns, state, root)
+                source, sink = _search(points, rules, rows, columns, state, root, lowest_price)
                 _augment(state, source, sink)
 
 
 @_step
 def _search(
-    points: Points, rules: _Rules, rows: int, columns: int, state: _State, root: int
+    points: Points,
+    rules: _Rules,
+    rows: int,
+    columns: int,
+    state: _State,
+    root: int,
+    lowest_price: float,
 ) -> tuple[int, int]:
     """Dijkstra's search for the cheapest way to take in one more source, then the new prices.
 
@@ -149,22 +156,23 @@ def _search(
     while True:
         if base + points.alone[source] < best:
             best, last_source, last_sink = base + points.alone[source], source, -1
-        row, column = _cell(points, rules, source, rows, columns)
-        for i in range(row - 1, row - 1 + min(3, rows)):
-            for j in range(column - 1, column - 1 + min(3, columns)):
-                sink = state.first[_around(i, rows) * columns + _around(j, columns)]
-                while sink >= 0:
-                    distance = base + _cost(points, rules, source, sink) + state.price[sink]
-                    if distance < best:
-                        if state.partner[sink] < 0:
-                            best, last_source, last_sink = distance, source, sink
-                        elif state.seen_by[sink] != root:
-                            state.seen_by[sink], state.queue[reached] = root, sink
-                            state.distance[sink], state.via[sink] = distance, source
-                            reached += 1
-                        elif distance < state.distance[sink] - 1e-6:  # never a settled one
-                            state.distance[sink], state.via[sink] = distance, source
-                    sink = state.following[sink]
+        row, column, margin = _cell(points, rules, source, rows, columns)
+        for cell in range(min(3, rows) * min(3, columns)):
+            if cell == 1 and base + margin**2 + lowest_price >= best:
+                break  # nothing beyond the source's own cell can be cheaper
+            i, j = divmod(cell, min(3, columns))
+            sink = state.first[_beside(row, i, rows) * columns + _beside(column, j, columns)]
+            while sink >= 0:
+                distance = base + _cost(points, rules, source, sink) + state.price[sink]
+                if distance < best and state.partner[sink] < 0:
+                    best, last_source, last_sink = distance, source, sink
+                elif distance < best and state.seen_by[sink] != root:
+                    state.seen_by[sink], state.queue[reached] = root, sink
+                    state.distance[sink], state.via[sink] = distance, source
+                    reached += 1
+                elif distance < min(best, state.distance[sink] - 1e-6):  # never a settled one
+                    state.distance[sink], state.via[sink] = distance, source
+                sink = state.following[sink]
         sink = _nearest(state, settled, reached)
         if sink < 0 or state.distance[sink] >= best:
             break
@@ -208,12 +216,19 @@ def _cost(points: Points, rules: _Rules, a: int, b: int) -> float:
 
 
 @_step
-def _cell(points: Points, rules: _Rules, i: int, rows: int, columns: int) -> tuple[int, int]:
-    row, column = int(points.y[i] / rules.height * rows), int(points.x[i] / rules.width * columns)
-    return min(row, rows - 1), min(column, columns - 1)
+def _cell(points: Points, rules: _Rules, i: int, rows: int, columns: int) -> tuple[int, int, float]:
+    """The row and the column of a point's cell, and its distance from the cell's border."""
+    height, width = rules.height / rows, rules.width / columns
+    row, column = (
+        min(int(points.y[i] / height), rows - 1),
+        min(int(points.x[i] / width), columns - 1),
+    )
+    y, x = points.y[i] - row * height, points.x[i] - column * width
+    return row, column, min(y, height - y, x, width - x)
 
 
 @_step
-def _around(i: int, n: int) -> int:
-    """``i % n`` for −1 ≤ i ≤ n, without a division."""
+def _beside(i: int, k: int, n: int) -> int:
+    """Of ``n`` in a ring: i itself for k = 0, the next for k = 1, and the one before for k = 2."""
+    i += k if k < 2 else -1
     return n - 1 if i < 0 else 0 if i == n else i

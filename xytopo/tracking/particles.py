@@ -12,7 +12,6 @@ from xytopo.core.lattice import Lattice
 from xytopo.core.parallel import Workers, chunks, run
 from xytopo.core.spins import Spins
 from xytopo.io.arrays import SpinsLike, as_spins
-from xytopo.physics.defects import charges_of
 from xytopo.tracking.cores import fit_cores
 from xytopo.tracking.matching import Points, match, shortest
 
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 Columns = dict[str, np.ndarray]
 
 #: Lattice sites in one chunk. Most of them are merely looked at, so this is more than usual.
-CHUNK_SITES = 2**18
+CHUNK_SITES = 2**19
 
 #: Pairs up to this many sites wide are joined first.
 _TIGHTEST = 1.5
@@ -116,7 +115,7 @@ def joined(parts: Iterable[tuple[int, Columns]]) -> Columns:
 
 
 def _planar_defects(spins: Spins) -> Columns:
-    sample, y, x, charge, phase = fit_cores(spins, charges_of(spins))
+    sample, y, x, charge, phase = fit_cores(spins)
     # The director θ = kφ + θ₀ is radial where φ = θ₀ / (1 − k).
     orientation = phase if spins.space.fold == 1 else phase / (1 - charge)
     return {"sample": sample, "y": y, "x": x, "charge": charge, "orientation": orientation}

@@ -83,7 +83,7 @@ class Tracks:
         )
 
     def counts(self) -> "pd.DataFrame":
-        """By frame: the numbers of ``positive`` and ``negative`` defects, and the net ``charge``."""
+        """By frame: how many defects are ``positive`` and ``negative``, and their ``charge``."""
         return statistics.counts(self.table, self.n_frames)
 
     def msd(self) -> "pd.DataFrame":

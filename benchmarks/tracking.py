@@ -1,0 +1,133 @@
+"""`track` beside trackpy: wrong links in a thinned quench, and the time from spins to tracks."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import trackpy
+
+from benchmarks.harness import duration, publish
+from benchmarks.quench import followed, quench
+from xytopo.tracking.tracks import track
+
+SIZE, FRAMES = 256, 1000
+#: In the first steps of a quench, every third plaquette holds a defect.
+SKIP = 40
+RADII = (2, 3, 4, 5, 6, 8)
+
+
+def link_each_charge(
+    places: list[np.ndarray], signs: list[np.ndarray], radius: float, **options: Any
+) -> list[np.ndarray]:
+    """The particle of each defect in each frame, by trackpy's leanest interface."""
+    particles = [np.empty(len(each), int) for each in signs]
+    for parity, sign in enumerate((1, -1)):
+        levels = (where[each == sign] for where, each in zip(places, signs, strict=True))
+        for frame, numbers in trackpy.link_iter(levels, radius, **options):
+            particles[frame][signs[frame] == sign] = 2 * np.array(numbers, int) + parity
+    return particles
+
+
+def on_torus(places: np.ndarray) -> np.ndarray:
+    """trackpy has no periodic edges, but it takes a map into a space where distances are right."""
+    angles = places * (2 * np.pi / SIZE)
+    return np.hstack([np.cos(angles), np.sin(angles)]) * (SIZE / (2 * np.pi))
+
+
+def successors(particles: list[np.ndarray]) -> np.ndarray:
+    """For each defect, its row in the next frame, or −1."""
+    return np.concatenate([pd.Index(after).get_indexer(now) for now, after in pairwise(particles)])
+
+
+def mistakes(found: np.ndarray, true: np.ndarray) -> tuple[int, int]:
+    """The links that are wrong, and the true ones that are missing."""
+    return int(((found != true) & (found >= 0)).sum()), int(((found != true) & (true >= 0)).sum())
+
+
+def accuracy(film: np.ndarray, whole: pd.DataFrame, step: int) -> dict[str, str]:
+    """Sum over four thinned films that start at different frames. trackpy gets our positions."""
+    by_frame = np.split(whole[["y", "x", "charge"]].to_numpy(), np.cumsum(np.bincount(whole.frame)))
+    places, signs = [each[:, :2] % SIZE for each in by_frame], [each[:, 2] for each in by_frame]
+    thinnings = [slice(start, len(film), step) for start in range(0, step, step // 4)]
+    true = np.concatenate([successors(followed(whole)[each]) for each in thinnings])
+    thinned = [track(film[each], periodic=True) for each in thinnings]
+    wrong, _ = mistakes(np.concatenate([successors(followed(t.table)) for t in thinned]), true)
+    row = {
+        "every": f"{step}th",
+        "long steps": f"{np.mean([each.long_steps for each in thinned]):.1%}",
+        "links": f"{(true >= 0).sum():,}",
+        "wrong: xytopo": f"{wrong} ({wrong / (true >= 0).sum():.2%})",
+    }
+    for name, options in {"trackpy": {}, "trackpy on the torus": {"to_eucl": on_torus}}.items():
+        scores = []
+        for radius in RADII:
+            link = partial(link_each_charge, radius=radius, **options)
+            try:
+                found = [successors(link(places[each], signs[each])) for each in thinnings]
+            except trackpy.SubnetOversizeException:
+                break
+            scores.append(mistakes(np.concatenate(found), true))
+        row[name] = "{} ({} missed)".format(*min(scores, key=sum))
+    return row
+
+
+def numpy_and_trackpy(film: np.ndarray) -> pd.DataFrame:
+    """Plaquettes only, in single precision, with the radius that just reaches a diagonal one."""
+    places, signs = [], []
+    for angles in film:
+        turns = angles * np.float32(1 / (2 * np.pi))
+        up, right = (np.rint(np.roll(turns, -1, axis) - turns) for axis in (0, 1))
+        charges = up - np.roll(up, -1, 1) + np.roll(right, -1, 0) - right
+        where = np.flatnonzero(charges != 0)
+        places.append(np.column_stack(np.divmod(where, SIZE)) + 0.5)
+        signs.append(charges.ravel()[where])
+    y, x = np.concatenate(places).T
+    frame = np.repeat(np.arange(len(film)), [len(each) for each in signs])
+    particle = np.concatenate(link_each_charge(places, signs, radius=1.5))
+    return pd.DataFrame({"frame": frame, "particle": particle, "y": y, "x": x})
+
+
+def processor_time(work: Callable[[], Any]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def speed(film: np.ndarray) -> dict[str, str]:
+    ours, theirs = partial(track, workers=1), numpy_and_trackpy
+    assert len(ours(film[:50]).table) == len(theirs(film[:50]))
+    times = [[processor_time(partial(way, film)) for way in (ours, theirs)] for _ in range(2)]
+    our_time, their_time = np.min(times, axis=0)
+    tracemalloc.start()
+    table = ours(film).table
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return {
+        "defects in a frame": f"{len(table) / len(film):,.0f}",
+        "xytopo": duration(our_time),
+        "NumPy and trackpy": duration(their_time),
+        "ratio": f"{their_time / our_time:.1f}×",
+        "peak memory": f"{peak / 1e6:.0f} MB",
+        "of which the table": f"{table.memory_usage().sum() / 1e6:.0f} MB",
+    }
+
+
+def main() -> None:
+    trackpy.quiet()
+    links, times = [], []
+    for temperature in (0.0, 0.1, 0.4):
+        film, name = quench(SIZE, FRAMES, temperature, seed=0, skip=SKIP), {"T": f"{temperature:g}"}
+        whole = track(film).table
+        links += [name | accuracy(film, whole, step) for step in (40, 120)]
+        times += [name | speed(film)] if temperature == 0.1 else []
+    publish("tracking_links", links)
+    publish("tracking_speed", times)
+
+
+if __name__ == "__main__":
+    main()
