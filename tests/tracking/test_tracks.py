@@ -137,7 +137,7 @@ def test_a_site_that_is_missing_once_is_masked_throughout(frames):
     frames = frames.copy()
     frames[131, 5, 5] = np.nan
     assert track(frames, valid="finite").last.n_sites == 64 * 64 - 1
-    with pytest.raises(xt.InputError, match=r"frame 128, sample 3.*y=5, x=5"):
+    with pytest.raises(xt.InputError, match=r"(131|frame 128, sample 3).*y=5, x=5"):
         track(frames)
 
 

@@ -72,6 +72,12 @@ class Tracks:
         return int(self.table["particle"].to_numpy().max(initial=-1)) + 1
 
     @property
+    def description(self) -> str:
+        """The film in words, such as "100 frames of 64×64, polar, torus"."""
+        (height, width), frames = self.first.lattice, "frame" if self.n_frames == 1 else "frames"
+        return f"{self.n_frames:,} {frames} of {height}×{width}, {self.first.kind}"
+
+    @property
     def warning(self) -> str:
         """Why the links are in doubt, or an empty string."""
         if self.long_steps <= _MOST_LONG_STEPS:
@@ -111,10 +117,9 @@ class Tracks:
             for row in counts.iloc[[0, -1]].itertuples()
         ]
         events = [f"{kind} {kinds[kind]:,}" for kind in BEGINNINGS + ENDINGS if kind in kinds]
-        height, width = self.first.lattice
         return (
-            f"Tracks: {self.n_particles:,}. Frames: {self.n_frames:,} of {height}×{width} "
-            f"({self.first.kind}).\nDefects: {ends[0]} at first, {ends[1]} at last.\n"
+            f"Film: {self.description}.\nTracks: {self.n_particles:,}.\n"
+            f"Defects: {ends[0]} at first, {ends[1]} at last.\n"
             f"Events: {', '.join(events) or 'none'}."
         )
 
