@@ -34,6 +34,9 @@ from .topology.interop import to_gudhi as to_gudhi
 from .topology.interop import to_networkx as to_networkx
 from .topology.interop import wasserstein_distance as wasserstein_distance
 from .topology.persistence import persistence as persistence
+from .tracking.particles import particles as particles
+from .tracking.tracks import Tracks as Tracks
+from .tracking.tracks import track as track
 from .validation.analyze import analyze as analyze
 from .validation.compare import compare as compare
 from .validation.results import Analysis as Analysis

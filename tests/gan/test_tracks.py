@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 import xytopo as xt
-from xytopo.tracking.particles import particles
 from xytopo_gan.simulation.bonds import branch_cuts, continuum_state
 from xytopo_gan.tracks import draw_along, pattern
 
@@ -29,7 +28,7 @@ def likeness(spins):
 
 def test_the_pattern_of_a_fields_particles_is_its_winding_numbers():
     spins = xt.Spins(np.random.default_rng(0).uniform(0, 6.3, (1, 9, 12)))
-    table, expected = particles(spins), xt.winding_numbers(spins)[0]
+    table, expected = xt.particles(spins), xt.winding_numbers(spins)[0]
     np.testing.assert_array_equal(pattern(table, (9, 12)), expected)
     np.testing.assert_array_equal(pattern(table.assign(x=table.x - 36), (9, 12)), expected)
     assert not pattern(table[:0], 4).any()

@@ -8,7 +8,6 @@ import xytopo as xt
 from tests.physics import naive
 from tests.tracking import fields
 from xytopo.tracking import particles as module
-from xytopo.tracking.particles import particles
 
 OPEN = (False, False)
 KINDS = [("polar", 1), ("polar", -1), ("nematic", 0.5), ("nematic", -0.5)]
@@ -28,7 +27,7 @@ def test_ideal_defects_are_placed_and_oriented_anywhere_on_the_lattice(symmetry,
     rng = np.random.default_rng(0)
     places, phases = rng.uniform(0, 11, (300, 2)), rng.uniform(-9, 9, 300)
     angles = np.stack([fields.defects((12, 12), (*place, charge)) for place in places])
-    table = particles(xt.Spins(angles + phases[:, None, None], symmetry, OPEN))
+    table = xt.particles(xt.Spins(angles + phases[:, None, None], symmetry, OPEN))
     assert (table.charge == charge).all() and table["sample"].tolist() == list(range(300))
     assert errors(table, places).max() < 0.05
     if symmetry == "polar":
@@ -44,14 +43,16 @@ def test_noise_and_a_gradient_move_a_defect_little(symmetry, charge):
     places = rng.uniform(5, 6, (300, 2))
     angles = np.stack([fields.defects((12, 12), (*place, charge)) for place in places])
     angles += 0.1 * charge * np.arange(12) + rng.normal(0, 0.1, angles.shape)
-    table = particles(xt.Spins(angles, symmetry, OPEN))
+    table = xt.particles(xt.Spins(angles, symmetry, OPEN))
     assert errors(table, places).mean() < 0.075 / abs(charge)
 
 
 @pytest.mark.parametrize("separation", [2, 4.3, 6])
 def test_a_close_antidefect_does_not_bias_the_place_or_the_phase(separation):
     vortex, antivortex = (7.4, 6.3, 1), (7.4, 6.3 + separation, -1)
-    table = particles(xt.Spins(fields.defects((16, 20), vortex, antivortex)[None], periodic=OPEN))
+    table = xt.particles(
+        xt.Spins(fields.defects((16, 20), vortex, antivortex)[None], periodic=OPEN)
+    )
     assert errors(table, [vortex[:2], antivortex[:2]]).max() < 0.02
     assert off_by(table.orientation, np.array([np.pi, 0])).max() < 1
     assert table.partner.tolist() == [1, 0]
@@ -61,7 +62,7 @@ def test_a_close_antidefect_does_not_bias_the_place_or_the_phase(separation):
 def test_masked_sites_play_no_part():
     angles, valid = fields.defects((10, 10), (4.3, 4.8, 1))[None], np.ones((10, 10), bool)
     valid[6:, 3:6], angles[0, 6:, 3:6] = False, 2.0
-    assert errors(particles(xt.Spins(angles, "polar", OPEN, valid)), (4.3, 4.8)) < 0.01
+    assert errors(xt.particles(xt.Spins(angles, "polar", OPEN, valid)), (4.3, 4.8)) < 0.01
 
 
 @pytest.mark.parametrize("kind", ["polar", "nematic"])
@@ -69,10 +70,10 @@ def test_masked_sites_play_no_part():
 def test_hot_defects_lie_in_their_plaquettes_and_pair_off(kind, periodic, monkeypatch):
     monkeypatch.setattr(module, "CHUNK_SITES", 500)
     spins = naive.random_spins(kind, periodic, masked=not periodic[1], n=9, shape=(11, 14))
-    table = particles(spins)
+    table = xt.particles(spins)
     rounded = table[["sample", "y", "x", "charge"]].assign(y=table.y // 1, x=table.x // 1)
     np.testing.assert_array_equal(rounded, xt.defect_positions(spins))
-    for kept in (table, fewer := particles(spins, min_separation=2)):
+    for kept in (table, fewer := xt.particles(spins, min_separation=2)):
         paired = kept[kept.partner >= 0]
         partners = kept.loc[paired.partner]
         assert partners.partner.tolist() == paired.index.tolist()
@@ -88,20 +89,20 @@ def test_thermal_pairs_are_dropped_also_on_the_line_between_free_defects():
     free = [(10.5, 4.5, 1), (10.5, 35.5, -1)]
     thermal = [(10.5, 15.4, -1), (10.5, 16.7, 1), (10.5, 24.4, -1), (10.5, 25.7, 1)]
     spins = xt.Spins(fields.defects((20, 40), *free, *thermal)[None], periodic=OPEN)
-    assert len(particles(spins)) == 6
-    assert errors(particles(spins, min_separation=3), np.array(free)[:, :2]).max() < 0.05
+    assert len(xt.particles(spins)) == 6
+    assert errors(xt.particles(spins, min_separation=3), np.array(free)[:, :2]).max() < 0.05
 
 
 @pytest.mark.parametrize("shape", [(1, 5), (2, 2), (6, 6), (6, 6, 3)])
 def test_no_defects_give_an_empty_table(shape):
-    table = particles(xt.Spins(np.full((2, *shape), 3**-0.5), periodic=OPEN))
+    table = xt.particles(xt.Spins(np.full((2, *shape), 3**-0.5), periodic=OPEN))
     assert table.empty and {"sample", "y", "x", "charge", "orientation"} <= set(table)
 
 
 @pytest.mark.parametrize("distance", [-1, np.nan, "2", None, True])
 def test_a_bad_separation_is_refused(distance):
     with pytest.raises(xt.InputError, match="min_separation"):
-        particles(np.zeros((4, 4)), min_separation=distance)
+        xt.particles(np.zeros((4, 4)), min_separation=distance)
 
 
 @pytest.mark.parametrize(("winding", "polarity"), [(1, -1), (1, 1), (-1, -1), (2, 1)])
@@ -109,7 +110,7 @@ def test_a_bad_separation_is_refused(distance):
 def test_a_skyrmion_has_its_centre_radius_charge_and_helicity(winding, polarity, centre):
     field = fields.skyrmions((28, 32), centre, helicity=1.2, winding=winding, polarity=polarity)
     spins = xt.Spins(field[None])
-    table = particles(spins)
+    table = xt.particles(spins)
     assert table.charge.tolist() == [winding * polarity] == [round(xt.winding_numbers(spins).sum())]
     assert errors(table, centre) < 0.05
     assert table.radius[0] == pytest.approx(4, abs=0.05)
@@ -119,7 +120,7 @@ def test_a_skyrmion_has_its_centre_radius_charge_and_helicity(winding, polarity,
 def test_a_skyrmion_that_fills_most_of_a_disk_is_not_taken_for_the_background():
     disk = np.hypot(*(np.indices((26, 26)) - 12.5)) < 12.5
     field = fields.skyrmions((26, 26), (12.5, 12.5), radius=10)
-    table = particles(xt.Spins(field[None], "polar", OPEN, disk))
+    table = xt.particles(xt.Spins(field[None], "polar", OPEN, disk))
     assert table.charge.tolist() == [-1] and table.radius[0] == pytest.approx(10, abs=0.1)
 
 
@@ -129,7 +130,7 @@ def test_noisy_skyrmions_are_found_once_whichever_way_the_background_points(tilt
     field = fields.skyrmions((40, 44), *centres)
     field += np.random.default_rng(0).normal(0, 0.1, field.shape)
     field = field @ Rotation.from_rotvec([0, tilt, 0]).as_matrix()
-    table = particles(xt.as_spins(field, periodic=True))
+    table = xt.particles(xt.as_spins(field, periodic=True))
     assert table.charge.tolist() == [-1] * 3
     assert errors(table.sort_values("x"), centres).max() < 0.3
 
@@ -137,11 +138,11 @@ def test_noisy_skyrmions_are_found_once_whichever_way_the_background_points(tilt
 def test_a_magnetic_vortex_is_no_skyrmion():
     dy, dx = np.indices((24, 24)) - 11.5
     field = np.stack([-dy, dx, 5 * np.exp(-(dy**2 + dx**2) / 4) - 0.05], axis=-1)
-    assert particles(xt.as_spins(field, periodic=False)).empty
+    assert xt.particles(xt.as_spins(field, periodic=False)).empty
 
 
 @pytest.mark.skipif(not SKYRMION.exists(), reason="needs the shared data")
 def test_a_simulated_skyrmion_is_found_once():
-    table = particles(np.loadtxt(SKYRMION).reshape(20, 20, 3))
+    table = xt.particles(np.loadtxt(SKYRMION).reshape(20, 20, 3))
     assert table.charge.tolist() == [1]
     assert errors(table, (9.5, 9.5)) < 0.05

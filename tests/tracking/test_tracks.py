@@ -13,7 +13,6 @@ from tests.physics import naive
 from tests.tracking import fields
 from xytopo.tracking import links
 from xytopo.tracking.events import ENDINGS
-from xytopo.tracking.tracks import track
 
 
 def film(shape, *frames):
@@ -33,7 +32,7 @@ def frames():
 @pytest.mark.parametrize("periodic", [(True, True), (True, False), (False, False)])
 def test_events_account_for_every_particle_even_between_unrelated_frames(kind, periodic, caplog):
     spins = naive.random_spins(kind, periodic, masked=not periodic[1], n=12, shape=(9, 13))
-    tracks = track(spins)
+    tracks = xt.track(spins)
     table, alive = tracks.table, set()
     assert (table.groupby("particle").charge.nunique() == 1).all()
     assert not table.duplicated(["frame", "particle"]).any()
@@ -55,7 +54,7 @@ def test_events_account_for_every_particle_even_between_unrelated_frames(kind, p
 
 def test_positions_are_unwrapped_around_the_torus():
     field = xg.ground_state(xg.vortex_pair(16, (0, 6)))
-    tracks = track(xt.Spins(np.stack([np.roll(field, (-2 * t, t), (0, 1)) for t in range(30)])))
+    tracks = xt.track(xt.Spins(np.stack([np.roll(field, (-2 * t, t), (0, 1)) for t in range(30)])))
     assert tracks.n_particles == 2 and tracks.events.empty and not tracks.warning
     steps = tracks.table.groupby("particle")[["y", "x"]].diff().dropna()
     np.testing.assert_allclose(steps, np.broadcast_to((-2, 1), (58, 2)), atol=0.02)
@@ -65,7 +64,7 @@ def test_positions_are_unwrapped_around_the_torus():
 
 def test_a_pair_is_created_and_annihilates():
     pairs = [[(9.5, 10.2 - d, 1), (9.5, 10.2 + d, -1)] for d in (1, 2, 1)]
-    tracks = track(film((20, 20), [], *pairs, []), periodic=False)
+    tracks = xt.track(film((20, 20), [], *pairs, []), periodic=False)
     assert kinds(tracks) == [(1, "creation"), (4, "annihilation")]
     np.testing.assert_allclose(tracks.events[["y", "x"]], [(9.5, 10.2)] * 2, atol=0.05)
     assert tracks.counts().positive.tolist() == [0, 1, 1, 1, 0]
@@ -73,7 +72,7 @@ def test_a_pair_is_created_and_annihilates():
 
 def test_a_defect_leaves_through_an_edge_while_another_enters_far_away():
     frames = [[(5.5, 26.3 + 2 * t, 0.5), (15.5, 2 * t - 2.7, 0.5)] for t in range(4)]
-    tracks = track(film((20, 30), *frames), periodic=False, symmetry="nematic")
+    tracks = xt.track(film((20, 30), *frames), periodic=False, symmetry="nematic")
     assert kinds(tracks) == [(2, "exit"), (2, "entry")]
     assert tracks.events.charge.tolist() == [0.5, 0.5]
 
@@ -82,17 +81,17 @@ def test_a_defect_passes_under_a_mask():
     valid = np.ones((21, 30), bool)
     valid[7:14, 12:18] = False
     frames = film(valid.shape, *[[(10.4, 6.5 + 2 * t, -1)] for t in range(9)])
-    assert kinds(track(frames, periodic=False, valid=valid)) == [(3, "exit"), (6, "entry")]
+    assert kinds(xt.track(frames, periodic=False, valid=valid)) == [(3, "exit"), (6, "entry")]
 
 
 def test_a_defect_that_runs_along_an_edge_stays_one():
     frames = film((12, 40), *[[(1.4, 3.5 + 3 * t, 1)] for t in range(11)])
-    assert track(frames, periodic=False).n_particles == 1
+    assert xt.track(frames, periodic=False).n_particles == 1
 
 
 def test_a_short_lived_pair_does_not_end_the_track_of_a_defect_beside_it():
     old, young = (10.5, 8.5, 1), [(10.5, 9.6, -1), (10.5, 10.9, 1)]
-    tracks = track(film((20, 20), [old], [old, *young], young[1:], young[1:]), periodic=False)
+    tracks = xt.track(film((20, 20), [old], [old, *young], young[1:], young[1:]), periodic=False)
     assert tracks.table.query("particle == 0").frame.tolist() == [0, 1, 2, 3]
     created, annihilated = tracks.events[["particle", "partner"]].to_numpy().tolist()
     assert created == annihilated
@@ -101,21 +100,21 @@ def test_a_short_lived_pair_does_not_end_the_track_of_a_defect_beside_it():
 def test_skyrmions_move_collapse_and_leave():
     centres = [[(12, 40 + 4 * t), (36, 20)][: 2 - (t > 2)] for t in range(5)]
     frames = np.stack([fields.skyrmions((48, 80), *each, radius=3) for each in centres])
-    assert kinds(track(frames, periodic=True)) == [(3, "collapse")]
-    assert kinds(track(frames[:, :, :54], periodic=False)) == [(3, "collapse"), (4, "exit")]
-    assert kinds(track(frames[::-1], periodic=True)) == [(2, "nucleation")]
+    assert kinds(xt.track(frames, periodic=True)) == [(3, "collapse")]
+    assert kinds(xt.track(frames[:, :, :54], periodic=False)) == [(3, "collapse"), (4, "exit")]
+    assert kinds(xt.track(frames[::-1], periodic=True)) == [(2, "nucleation")]
 
 
 def test_a_thinned_quench_has_the_links_of_the_whole(frames):
     whole, thinned = (
         [np.argwhere(now[:, None] == after).tolist() for now, after in pairwise(each)]
-        for each in (followed(track(frames).table)[::20], followed(track(frames[::20]).table))
+        for each in (followed(xt.track(frames).table)[::20], followed(xt.track(frames[::20]).table))
     )
     assert whole == thinned and sum(map(len, whole)) > 400
 
 
 def test_every_way_of_handing_in_a_film_gives_the_same_tracks(frames, tmp_path, monkeypatch):
-    expected = track(xt.as_spins(frames), workers=1)
+    expected = xt.track(xt.as_spins(frames), workers=1)
     monkeypatch.setattr(links, "_BATCH", 500)
     np.save(tmp_path / "film.npy", frames)
     ways = {
@@ -128,7 +127,7 @@ def test_every_way_of_handing_in_a_film_gives_the_same_tracks(frames, tmp_path, 
         "time last": (np.moveaxis(frames, 0, -1), {"layout": "yxn"}),
     }
     for name, (given, options) in ways.items():
-        tracks = track(given, workers=2, **options)
+        tracks = xt.track(given, workers=2, **options)
         pd.testing.assert_frame_equal(tracks.table, expected.table, atol=0.01, obj=name)
         assert tracks.n_frames == 300
 
@@ -136,18 +135,18 @@ def test_every_way_of_handing_in_a_film_gives_the_same_tracks(frames, tmp_path, 
 def test_a_site_that_is_missing_once_is_masked_throughout(frames):
     frames = frames.copy()
     frames[131, 5, 5] = np.nan
-    assert track(frames, valid="finite").last.n_sites == 64 * 64 - 1
+    assert xt.track(frames, valid="finite").last.n_sites == 64 * 64 - 1
     with pytest.raises(xt.InputError, match=r"(131|frame 128, sample 3).*y=5, x=5"):
-        track(frames)
+        xt.track(frames)
 
 
 def test_memory_does_not_grow_with_the_film():
     field = xg.ground_state(xg.vortex_pair(128, (0, 9))).astype(np.float32)
     long = np.broadcast_to(field, (1000, 128, 128))
-    track(long[:2])
+    xt.track(long[:2])
     for frames in (long, iter(long)):
         tracemalloc.start()
-        assert track(frames, workers=1).n_particles == 2
+        assert xt.track(frames, workers=1).n_particles == 2
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < long.nbytes / 4
@@ -155,19 +154,19 @@ def test_memory_does_not_grow_with_the_film():
 
 def test_bad_films_are_refused():
     with pytest.raises(xt.InputError, match="no frames"):
-        track(iter([]))
+        xt.track(iter([]))
     with pytest.raises(xt.InputError, match=r"frame 1 .* differs from the first"):
-        track([np.zeros((4, 4)), np.zeros((5, 4))])
+        xt.track([np.zeros((4, 4)), np.zeros((5, 4))])
 
 
 def test_films_without_defects_or_of_one_frame(frames):
-    for tracks in (track(np.zeros((5, 8, 8))), track(frames[-1])):
+    for tracks in (xt.track(np.zeros((5, 8, 8))), xt.track(frames[-1])):
         assert tracks.events.empty and tracks.msd().empty and "none" in tracks.summary()
 
 
 def test_trackpy_takes_the_table(frames):
     trackpy = pytest.importorskip("trackpy")
-    tracks = track(frames[:40])
+    tracks = xt.track(frames[:40])
     long = trackpy.filter_stubs(tracks.table, 40).reset_index(drop=True)
     ours = replace(tracks, table=long).msd()["all"]
     theirs = trackpy.emsd(long, mpp=1, fps=1, max_lagtime=39)
@@ -176,6 +175,6 @@ def test_trackpy_takes_the_table(frames):
 
 def test_pair_correlation_is_one_far_apart_and_shows_bound_pairs():
     hot = xt.Spins(np.random.default_rng(0).uniform(0, 2 * np.pi, (20, 32, 32)))
-    g = track(hot).pair_correlation()
+    g = xt.track(hot).pair_correlation()
     np.testing.assert_allclose(g[g.index > 3], 1, atol=0.1)
     assert g.unlike.iloc[0] > 1.5 > 0.7 > g.like.iloc[0]

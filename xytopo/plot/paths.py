@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patheffects import withStroke
 from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from xytopo.plot import field, style
@@ -48,11 +47,10 @@ def tracks(
         ends = last | np.diff(laps, axis=0, append=laps[-1:]).any(axis=1)  # or crosses an edge
         kept = ends | np.roll(ends, 1) | (frame % stride == 0)
         line = np.insert(places[kept] - 0.5, np.flatnonzero(ends[kept]) + 1, np.nan, axis=0)
-        halo = [withStroke(linewidth=2.2, foreground="white", alpha=0.6)]
-        ax.plot(*line.T[::-1], color=colour, linewidth=1.1, label=name, path_effects=halo)
+        ax.plot(*line.T[::-1], color=colour, linewidth=1.1, label=name)
         alive = frame == tracks.n_frames - 1
         y, x = places.T - 0.5
-        ax.plot(x[alive], y[alive], "o", color=colour, ms=5, mec="white", mew=0.6, zorder=4)
+        ax.plot(x[alive], y[alive], "o", color=colour, ms=6.5, mec="white", mew=0.6, zorder=4)
         ax.plot(x[last & ~alive], y[last & ~alive], "x", color=style.INK, ms=3, mew=0.6, zorder=3)
     return ax
 
