@@ -1,5 +1,6 @@
-from .generation import SpinGenerator as SpinGenerator
-from .generation import load_generator as load_generator
+from .generation.free_energy import free_energy as free_energy
+from .generation.generator import SpinGenerator as SpinGenerator
+from .generation.generator import load_generator as load_generator
 from .simulation.dataset import make_dataset as make_dataset
 from .simulation.ground import ground_state as ground_state
 from .simulation.patterns import random_pairs as random_pairs

@@ -1,6 +1,8 @@
 """``xytopo-gan generate``."""
 
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,9 +16,6 @@ from xytopo_gan.cli.conditions import (
     seed_option,
     write_samples,
 )
-
-#: The share of repaired samples that is usual where the model is accurate.
-TOLERATED_REPAIRS = 0.01
 
 
 @click.command()
@@ -35,9 +34,15 @@ TOLERATED_REPAIRS = 0.01
 @click.option(
     "--refine",
     type=click.IntRange(min=0),
-    default=0,
     metavar="SWEEPS",
-    help="Follow the network with this many sweeps of exact pinned Monte Carlo.",
+    help="0 gives the raw network, with its density; more, so many exact sweeps, unchecked.  "
+    "[default: a model of the XY Hamiltonian is corrected, and one of data is left raw]",
+)
+@click.option(
+    "--sector",
+    type=(int, int),
+    metavar="WY WX",
+    help="Turns around the torus, along column 0 and row 0.  [default: the least twist]",
 )
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
 @seed_option
@@ -52,22 +57,23 @@ def generate(
     pair: tuple[int, int] | None,
     defects_file: Path | None,
     like: Path | None,
-    refine: int,
+    refine: int | None,
+    sector: tuple[int, int] | None,
     device: str,
     seed: int | None,
     force: bool,
 ) -> None:
     """Draw spins with given defects from a trained generator."""
     from xytopo import load
-    from xytopo_gan.generation import load_generator
+    from xytopo_gan import load_generator
 
     inputs = [like, defects_file, model, *([model / "generator.safetensors"] if model else [])]
     check_target(output, force=force, inputs=[path for path in inputs if path])
     pattern = chosen_pattern(size, vortex_free, pair, defects_file, {"--like FILE": bool(like)})
     if like is not None:
-        if size or samples:
+        if size or samples or sector:
             raise InputError(
-                "--like sets the size and the number of samples: leave out --size and -n"
+                "--like sets the size, the samples and the twist: leave out --size, -n and --sector"
             )
         real = load(like, temperature=temperature)
         generator = load_generator(model, device=device)
@@ -76,12 +82,28 @@ def generate(
         if pattern is None or temperature is None:
             raise InputError("give the temperature, as in --temperature 0.8")
         generator = load_generator(model, device=device)
-        spins = generator.generate(pattern, temperature, samples, refine, seed, progress=True)
+        spins = generator.generate(
+            pattern, temperature, samples, refine, seed, sector=sector, progress=True
+        )
 
     write_samples(spins, output, force)
-    if repaired := spins.provenance["repaired"]:
-        click.echo(f"{repaired:,} of them needed a repair to have these defects.")
-    if repaired > max(1, TOLERATED_REPAIRS * len(spins)):
-        click.echo("So many suggest that the model fits this pattern badly: use simulate instead.")
-    if wrong := spins.provenance["wrong_defects"]:
-        click.echo(f"This model gave {wrong:,} of them other defects than those asked for.")
+    for sentence in _what_was_done(spins.provenance, len(spins)):
+        click.echo(sentence)
+
+
+def _what_was_done(provenance: Mapping[str, Any], n: int) -> Iterator[str]:
+    sweeps, handed_over = provenance["refinement"], provenance["handed_over"]
+    if provenance["corrected"]:
+        if handed_over < n:
+            yield f"Corrected {n - handed_over:,} of them with up to {sweeps} exact sweeps."
+        if handed_over:
+            yield f"The simulator drew {handed_over:,} of them, since sweeps were not enough."
+        return
+    if sweeps:
+        yield f"They had {sweeps} exact sweeps after the network, with no check that these suffice."
+    else:
+        yield "They are the raw network's, uncorrected."
+    if repaired := provenance["repaired"]:
+        yield f"{repaired:,} of them needed a repair to have these defects."
+    if wrong := provenance["wrong_defects"]:
+        yield f"This model gave {wrong:,} of them other defects than those asked for."

@@ -46,8 +46,6 @@ def train(
     For several GPUs, start it as 'torchrun --nproc-per-node 4 -m xytopo_gan train ...'.
     """
     require_torch()
-    import torch
-
     import xytopo_gan as xg
 
     try:
@@ -64,7 +62,7 @@ def train(
             device=device,
             progress=True,
         )
-    except (FloatingPointError, torch.OutOfMemoryError) as error:
+    except FloatingPointError as error:
         raise click.ClickException(str(error)) from error
     if os.environ.get("RANK", "0") == "0":
         more = "; go on with --resume" if run.steps_done < run.preset.steps else ""

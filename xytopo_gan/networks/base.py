@@ -23,16 +23,20 @@ class Conditions:
     defects : (n, H, W)
         The winding number of each plaquette.
     temperature : (n,)
+    sector : (n, 2), optional
+        The turns along column 0 and along row 0. By default, those of least twist.
     """
 
     defects: Tensor
     temperature: Tensor
+    sector: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.temperature)
 
     def __getitem__(self, index: slice | Tensor) -> "Conditions":
-        return Conditions(self.defects[index], self.temperature[index])
+        sector = None if self.sector is None else self.sector[index]
+        return Conditions(self.defects[index], self.temperature[index], sector)
 
 
 class Critic(nn.Module, ABC):
@@ -63,7 +67,11 @@ class Generator(nn.Module, ABC):
         How the weights were trained: preset, steps, seed and version.
     repaired : int
         How many samples `to_angles` has had to correct, to give them the defects asked for.
+    takes_sectors : bool
+        Whether the samples are in the sectors that the conditions name.
     """
+
+    takes_sectors = False
 
     def __init__(self, shape: Sequence[int], temperatures: Sequence[float], **options: Any) -> None:
         super().__init__()

@@ -5,24 +5,20 @@ import math
 import torch
 from torch import Tensor
 
+from xytopo_gan.networks.bonds import curl
+
 
 def _bonds(vectors: Tensor) -> tuple[Tensor, Tensor]:
-    """Cross and dot products of each spin with its neighbours along x and y: (n, 2, H, W) each."""
-    ahead = torch.stack([vectors.roll(-1, 3), vectors.roll(-1, 2)], dim=1)
+    """Cross and dot products of each spin with its neighbours along y and x: (n, 2, H, W) each."""
+    ahead = torch.stack([vectors.roll(-1, 2), vectors.roll(-1, 3)], dim=1)
     here = vectors[:, None]
     cross = here[:, :, 0] * ahead[:, :, 1] - here[:, :, 1] * ahead[:, :, 0]
     return cross, (here * ahead).sum(2)
 
 
-def _circulation(bonds: Tensor) -> Tensor:
-    """The sum of (n, 2, H, W) bond values counter-clockwise around each plaquette."""
-    along_x, along_y = bonds.unbind(1)
-    return along_x + along_y.roll(-1, 2) - along_x.roll(-1, 1) - along_y
-
-
 def smooth_winding(vectors: Tensor) -> Tensor:
     """Eq. 19: (n, H, W) approximate winding numbers of (n, 2, H, W) spin vectors."""
-    return _circulation(_bonds(vectors)[0]) / 4
+    return curl(_bonds(vectors)[0]) / 4
 
 
 def winding_loss(vectors: Tensor, defects: Tensor, defect_weight: float) -> Tensor:
@@ -30,6 +26,6 @@ def winding_loss(vectors: Tensor, defects: Tensor, defect_weight: float) -> Tens
 
     α is ``defect_weight`` where a defect is asked for or the spins have one, and 1 elsewhere.
     """
-    turns = _circulation(torch.atan2(*_bonds(vectors.detach()))) / (2 * math.pi)
+    turns = curl(torch.atan2(*_bonds(vectors.detach()))) / (2 * math.pi)
     weights = torch.where((defects != 0) | (turns.abs() > 0.5), defect_weight, 1.0)
     return (weights * (smooth_winding(vectors) - defects).square()).sum((1, 2)).mean()

@@ -7,7 +7,7 @@ import pandas as pd
 from torch import Tensor
 
 from xytopo.core.errors import InputError
-from xytopo.core.files import replacing
+from xytopo.core.files import check_target, replacing
 from xytopo.version import __version__
 from xytopo_gan.networks.saved import GENERATOR_FILE, read_tensors, write_generator, write_tensors
 from xytopo_gan.networks.unet import UNet
@@ -45,6 +45,7 @@ def claim(folder: Path, force: bool) -> None:
             f"{folder} holds a run: go on with --resume, overwrite it with --force, "
             "or choose another name"
         )
+    check_target(folder / CHECKPOINT_FILE, force=True)
 
 
 def read_checkpoint(folder: Path) -> tuple[Record, dict[str, Tensor]]:

@@ -6,8 +6,8 @@ from torch import Tensor
 
 import xytopo as xt
 from xytopo_gan.networks.base import Generator
+from xytopo_gan.networks.devices import seeded
 from xytopo_gan.training.data import Batches, TrainingSet
-from xytopo_gan.training.devices import seeded
 
 OBSERVABLES = ("magnetization", "helicity", "energy", "defect_error")
 SAMPLES = 256  #: at each temperature

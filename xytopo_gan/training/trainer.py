@@ -11,10 +11,11 @@ from torch.autograd.graph import saved_tensors_hooks
 from xytopo.core.errors import InputError
 from xytopo.core.limits import check_memory
 from xytopo_gan.networks.base import Conditions
+from xytopo_gan.networks.devices import seeded
 from xytopo_gan.networks.saved import FAMILIES
 from xytopo_gan.training.augment import augment
 from xytopo_gan.training.data import Batches, TrainingSet
-from xytopo_gan.training.devices import Lane, Process, Replayed, seeded
+from xytopo_gan.training.devices import Lane, Process, Replayed
 from xytopo_gan.training.losses import CriticLoss, GeneratorLoss
 from xytopo_gan.training.presets import Preset
 

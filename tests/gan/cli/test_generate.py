@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 import xytopo as xt
 import xytopo_gan as xg
+from xytopo.physics.defects import torus_windings
 from xytopo_gan.cli import main
 
 
@@ -26,12 +27,14 @@ def test_the_file_records_the_conditions_and_the_refinement(generate):
     assert (fake.provenance["refinement"], fake.provenance["seed"]) == (2, 5)
 
 
-def test_a_pattern_that_needs_many_repairs_is_pointed_out(generate):
-    np.save("crowded.npy", xg.random_pairs(8, 12, seed=0))
-    assert (
-        "use simulate" in generate("-o a.npz --defects crowded.npy -T 0.9 -n 100 --seed 0").output
-    )
-    assert "repair" not in generate("-o b.npz --vortex-free -T 0.3 -n 100 --seed 0").output
+def test_the_command_says_what_was_done(generate):
+    assert "Corrected 40 of them" in generate("-o a.npz --pair 0 3 -T 0.8 -n 40 --seed 0").output
+    assert "uncorrected" in generate("-o b.npz --vortex-free -T 0.3 -n 4 --refine 0").output
+
+
+def test_a_sector_can_be_chosen(generate):
+    assert generate("-o a.npz --vortex-free -T 0.3 -n 2 --sector 0 -1").exit_code == 0
+    assert torus_windings(xt.load("a.npz")).tolist() == [[0, -1]] * 2
 
 
 def test_like_copies_the_labels(generate):
@@ -39,7 +42,7 @@ def test_like_copies_the_labels(generate):
     real, fake = xt.load("real.npz"), xt.load("fake.npz")
     assert np.array_equal(real.defects, fake.defects)
     assert np.array_equal(real.temperature, fake.temperature)
-    assert fake.provenance["refinement"] == 0
+    assert fake.provenance["corrected"]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +50,7 @@ def test_like_copies_the_labels(generate):
     [
         ("-o fake.npz -T 0.5", "exactly one of"),
         ("-o fake.npz --vortex-free", "give the temperature"),
-        ("-o fake.npz --vortex-free -T 2", "from 0.1 to 0.9"),
+        ("-o fake.npz --vortex-free -T 2", "from 0.05 to 1.2"),
         ("-o fake.npz --pair 0 20 -T 0.5", "--size"),
         ("-o fake.npz --vortex-free -T 0.5 --model nowhere", "no generator"),
         ("-o fake.npz --vortex-free -T 0.5 --model real.npz", "damaged"),

@@ -1,15 +1,14 @@
-from functools import partial
-
 import numpy as np
 import pytest
 import torch
 
 import xytopo as xt
 import xytopo_gan as xg
+from xytopo_gan.networks import bonds as calculus
 from xytopo_gan.networks.base import Conditions
-from xytopo_gan.networks.spinwave import bonds as calculus
-from xytopo_gan.networks.spinwave.density import Density
+from xytopo_gan.networks.spinwave.density import Density, TrainingDensity
 from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator, scattered_like
+from xytopo_gan.networks.spinwave.sublattices import colouring
 
 
 def scrambled(spread):
@@ -34,27 +33,43 @@ def sector_of(bonds):
 
 def flow(network, noise, offset, temperature, density=None):
     """The bonds for one sample of noise, in float64."""
-    conditions = asking(xg.vortex_pair((6, 8), offset), temperature, 1)
+    conditions = asking(xg.vortex_pair(noise.shape[1:], offset), temperature, 1)
     warmth = conditions.temperature.double()
     background = network.relaxation(calculus.vortex_bonds(conditions.defects).double(), warmth)
     return network.flow(2 * calculus.smooth(noise, 0.5), background, warmth, density)
 
 
-def test_the_density_is_that_of_the_full_jacobian():
-    network = scrambled(0.12).double()
-    errors, volumes = [], []
-    for offset, temperature in [((0, 1), 0.1), ((1, 2), 0.4), ((2, 2), 0.9)]:
-        noise = 0.7 * torch.randn(1, 6, 8, dtype=torch.float64)
-        to_bonds = partial(flow, network, offset=offset, temperature=temperature)
-        jacobian = torch.autograd.functional.jacobian(to_bonds, noise).reshape(96, 48)
-        # The mean of the noise does nothing, and the constant left out is the factor √T.
-        volumes.append(torch.linalg.svdvals(jacobian)[:-1].log().sum() - 23.5 * np.log(temperature))
-        log_density = -(noise - noise.mean()).square().sum() / 2 - volumes[-1]
-        density = Density(2 * calculus.smooth(noise, 0.5))
-        to_bonds(noise, density=density)
-        errors.append(density.log.item() - log_density)
-    assert np.ptp(volumes) > 1
-    assert np.abs(errors).max() < 0.01
+@pytest.mark.parametrize(
+    ("shape", "offset", "temperature"),
+    [((6, 8), (0, 1), 0.125), ((5, 7), (1, 2), 0.5), ((3, 6), (1, 1), 0.875)],
+)
+def test_the_density_is_that_of_the_full_jacobian(shape, offset, temperature):
+    network, warmth = scrambled(0.12).double(), torch.tensor([temperature])
+    noise = 0.7 * torch.randn(1, *shape, dtype=torch.float64)
+
+    def draw(noise):
+        density = Density(2 * calculus.smooth(noise, 0.5), warmth)
+        angles = calculus.integrate(flow(network, noise, offset, temperature, density))
+        return angles.flatten() + noise.mean(), density.log
+
+    # The noise's mean stands in for the global angle, whose own density is 1/2π.
+    jacobian = torch.autograd.functional.jacobian(lambda x: draw(x)[0], noise, vectorize=True)
+    sites = noise.numel()
+    log_noise = -((noise - noise.mean()).square().sum() + (sites - 1) * np.log(2 * np.pi)) / 2
+    log_noise += np.log(sites**-0.5 / (2 * np.pi))
+    expected = log_noise - jacobian.reshape(sites, sites).slogdet().logabsdet
+    assert draw(noise)[1].item() == pytest.approx(expected.item(), abs=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(8, 8), (7, 9)])
+def test_running_backwards_finds_the_same_density(shape):
+    network = scrambled(0.15).requires_grad_(False)
+    conditions = asking(xg.vortex_pair(shape, (0, 2)), 0.3, 40)
+    angles, log_q = network.sample_with_density(conditions)
+    bonds = network.to_fields(angles, conditions)
+    inside = bonds.abs().amax((1, 2, 3)) < 3.13
+    assert inside.sum() > 20
+    assert (network.log_density(bonds, conditions) - log_q)[inside].abs().max() < 2e-3
 
 
 def test_the_densitys_slope_is_its_derivative(monkeypatch):
@@ -62,11 +77,11 @@ def test_the_densitys_slope_is_its_derivative(monkeypatch):
     monkeypatch.setattr(network.placement, "forward", lambda noise, *_: (noise, 0 * noise))
     waves, nudge = torch.randn(2, 1, 6, 8, dtype=torch.float64)
     laplacian = calculus.divergence(calculus.gradient(nudge))
-    nudge += calculus.chessboard(nudge) * laplacian / 4  # so that black offsets stay as they are
+    nudge += colouring(nudge).is_black * laplacian / 4  # so that black offsets stay as they are
 
     densities, angles = [], []
     for shifted in (waves, waves + 1e-6 * nudge):
-        densities.append(Density(shifted))
+        densities.append(TrainingDensity(shifted, torch.tensor([4.0])))
         bonds = flow(network, calculus.smooth(shifted / 2, -0.5), (1, 2), 4.0, densities[-1])
         angles.append(calculus.integrate(bonds).flatten())
     rise = (densities[1].log - densities[0].log).item()
@@ -115,12 +130,19 @@ def test_the_sectors_are_the_simulators_ties_included(offset):
     assert np.allclose(calculus.curl(bonds), 2 * np.pi * pattern, atol=1e-5)
 
 
-def test_a_repair_is_local():
-    turned = torch.zeros(1, 8, 8, dtype=torch.float64)
-    turned[0, 4, 4] = 3.5
-    repaired = calculus.pull_inside(calculus.gradient(turned))
-    assert repaired.abs().max() == pytest.approx(calculus.WALL)
-    assert (repaired[0, :, :2] == 0).all()
+def test_a_repair_is_local_and_has_the_jacobian_that_it_states():
+    turned = torch.zeros(1, 5, 5, dtype=torch.float64)
+    turned[0, 3, 3], turned[0, 3, 4] = 6.5, 3.2
+
+    def repair(angles):
+        bonds, log_volume = calculus.pull_inside(calculus.gradient(angles))
+        return calculus.integrate(bonds) + angles[0, 0, 0], log_volume
+
+    repaired, log_volume = repair(turned)
+    assert calculus.WALL < calculus.gradient(repaired).abs().max() < np.pi - 5e-6
+    assert torch.equal((repaired - turned).abs() > 1e-12, turned != 0)
+    jacobian = torch.autograd.functional.jacobian(lambda x: repair(x)[0], turned).reshape(25, 25)
+    assert log_volume.item() == pytest.approx(jacobian.slogdet().logabsdet.item(), abs=1e-3)
 
 
 def test_a_pattern_without_a_state_cannot_be_repaired():
@@ -132,13 +154,15 @@ def test_a_pattern_without_a_state_cannot_be_repaired():
 
 def test_sharing_backgrounds_changes_no_sample():
     network = scrambled(0.1)
-    patterns = np.stack([xg.vortex_pair(8, (0, 1 + i % 2)) for i in range(6)])
-    mixed = Conditions(torch.tensor(patterns).float(), torch.tensor([0.3] * 3 + [0.7] * 3))
-    for conditions in (mixed, asking(patterns[0], 0.3, 6)):
+    patterns = torch.tensor(np.stack([xg.vortex_pair(8, (0, 1 + i % 2)) for i in range(6)])).float()
+    sectors, temperatures = torch.eye(2).repeat(3, 1), torch.tensor([0.7] * 3 + [0.3] * 3)
+    mixed = Conditions(patterns, temperatures, sectors)
+    for conditions in (mixed, mixed[[0] * 6], Conditions(patterns[[0] * 6], temperatures, sectors)):
         torch.manual_seed(1)
-        shared = network.sample(conditions)
+        with torch.inference_mode():
+            shared = network.sample(conditions)
         torch.manual_seed(1)
-        plain = network.to_angles(network(conditions), conditions)
+        plain = network.sample(conditions)
         assert calculus.wrap(shared - plain).abs().max() < 1e-4
 
 

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -34,11 +33,3 @@ def tiny():
         clip=100.0,
         averaging=0.9,
     )
-
-
-@pytest.fixture
-def blank_plots(monkeypatch):
-    """Drawing takes far longer than these tiny runs."""
-    blank = SimpleNamespace(savefig=lambda stream, format: None)
-    for name in ("monitoring_figure", "embedding_figure"):
-        monkeypatch.setattr(f"xytopo_gan.training.folder.{name}", lambda _: blank)

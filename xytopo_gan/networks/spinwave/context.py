@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from xytopo_gan.networks.bonds import curl, divergence, gradient, smooth
 from xytopo_gan.networks.layers import TorusConv
-from xytopo_gan.networks.spinwave.bonds import chessboard, curl, divergence, gradient, smooth
-from xytopo_gan.networks.spinwave.layers import silent, thermometer
+from xytopo_gan.networks.spinwave.layers import tanh, temperature_embedding, zero_initialised
 from xytopo_gan.networks.spinwave.springs import SPRING_PARAMETERS
+from xytopo_gan.networks.spinwave.sublattices import colouring
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,9 @@ class Background:
         return Background(self.bonds[index], self.springs[index], self.context[..., index])
 
 
-def thermometer_planes(temperature: Tensor, shape: torch.Size) -> Tensor:
-    """`thermometer` as (n, 2, H, W) channels."""
-    return thermometer(temperature).T[:, :, None, None].expand(-1, -1, *shape)
+def temperature_planes(temperature: Tensor, shape: torch.Size) -> Tensor:
+    """`temperature_embedding` as (n, 2, H, W) channels."""
+    return temperature_embedding(temperature).T[:, :, None, None].expand(-1, -1, *shape)
 
 
 class Relaxation(nn.Module):
@@ -58,19 +59,22 @@ class Relaxation(nn.Module):
             )
             for _ in range(rounds)
         )
-        self.force = nn.ModuleList(silent(nn.Conv2d(channels, 2, 1)) for _ in range(rounds))
-        self.springs = silent(nn.Conv2d(channels, stages * SPRING_PARAMETERS * 2, 1))
+        self.force = nn.ModuleList(
+            zero_initialised(nn.Conv2d(channels, 2, 1)) for _ in range(rounds)
+        )
+        self.springs = zero_initialised(nn.Conv2d(channels, stages * SPRING_PARAMETERS * 2, 1))
 
     def forward(self, bonds: Tensor, temperature: Tensor) -> Background:
         """From (n, 2, H, W) bonds of `vortex_bonds` and (n,) temperatures."""
         charges = torch.round(curl(bonds) / math.tau)
-        labels = torch.stack([2 * charges, (chessboard(charges) - 0.5).expand_as(charges)], dim=1)
-        fixed = torch.cat([labels, thermometer_planes(temperature, bonds.shape[2:])], dim=1)
+        colours = (colouring(charges).is_black - 0.5).expand_as(charges)
+        labels = torch.stack([2 * charges, colours], dim=1)
+        fixed = torch.cat([labels, temperature_planes(temperature, bonds.shape[2:])], dim=1)
         hidden = self.read[0](torch.cat([bonds, bonds.sin(), fixed], dim=1))
         for think, force, read in zip(self.think, self.force, self.read[1:], strict=True):
             hidden = hidden + think(hidden)
             bonds = bonds + gradient(smooth(divergence(force(hidden)), 1)) / 4
             hidden = hidden + read(torch.cat([bonds, bonds.sin(), fixed], dim=1))
-        context = torch.tanh(hidden / 2)
+        context = tanh(hidden / 2)
         springs = self.springs(context).unflatten(1, (-1, SPRING_PARAMETERS, 2))
         return Background(bonds, springs, context.flatten(2).permute(1, 2, 0))

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from xytopo_gan.networks.base import Conditions, Critic
+from xytopo_gan.networks.bonds import integrate
 from xytopo_gan.networks.layers import TorusConv
-from xytopo_gan.networks.spinwave.bonds import integrate
-from xytopo_gan.networks.spinwave.context import thermometer_planes
+from xytopo_gan.networks.spinwave.context import temperature_planes
 
 
 class BondCritic(Critic):
@@ -36,7 +36,7 @@ class BondCritic(Critic):
         shape = view.shape[2:]
         labels = [
             2 * conditions.defects[:, None],
-            thermometer_planes(conditions.temperature, shape),
+            temperature_planes(conditions.temperature, shape),
         ]
         return self.score(torch.cat([view, *labels], dim=1)).sum((1, 2, 3)) / math.sqrt(
             shape.numel()

@@ -1,47 +1,81 @@
-"""The generator's own density q at its samples, carried through the layers with them.
+"""The generator's own density q at its samples, carried through the layers with them."""
 
-Training pushes each sample along the force −∇(E/T + ln q). That *path gradient* has the mean of the
-free energy's plain gradient, but its noise dies away as q nears the Boltzmann distribution.
-"""
+import math
 
+import torch
 from torch import Tensor
 from torch.autograd import grad
 
-from xytopo_gan.networks.spinwave.bonds import chessboard, divergence, gradient
-from xytopo_gan.networks.spinwave.springs import follow_springs
+from xytopo_gan.networks.bonds import divergence, gradient, laplacian_eigenvalues
+from xytopo_gan.networks.spinwave.springs import follow_springs, without_black
+
+#: Runge-Kutta steps for the springs, at which ln q is as precise as float32 angles let it be.
+PRECISE_STEPS = 4
+
+
+def log_spin_waves(waves: Tensor, temperature: Tensor) -> Tensor:
+    """(n,) ln of the density on [0, 2π)^N of Gaussian spin waves with a uniform global angle.
+
+    The (n, H, W) waves are in units of √T / 2.
+    """
+    eigenvalues = laplacian_eigenvalues(*waves.shape[1:], waves.device).flatten()[1:]
+    modes = len(eigenvalues)
+    # Held at one site, the Laplacian has the determinant Π λ_k / N.
+    log_determinant = eigenvalues.log().sum() - math.log(modes + 1)
+    norm = (log_determinant - modes * torch.log(math.tau * temperature.double())) / 2
+    energy = gradient(waves).square().sum((1, 2, 3), dtype=torch.float64) / 8
+    return norm - math.log(math.tau) - energy
 
 
 class Density:
-    """Starts as that of Gaussian (n, H, W) waves, in units of √T / 2.
+    """``log`` is the (n,) float64 ln q of the samples, after the layers that they have passed."""
 
-    Attributes
-    ----------
-    log : (n,)
-        ln q, up to a constant. It is exact if both sides are even; an odd one has a seam.
-    slope : (H·W, n)
-        ∇ ln q of the white spins alone, and 0 on black sites.
-    """
+    def __init__(self, waves: Tensor, temperature: Tensor) -> None:
+        self.log = log_spin_waves(waves, temperature)
 
-    def __init__(self, waves: Tensor) -> None:
-        self.log = -gradient(waves).square().sum((1, 2, 3)) / 8
-        offsets = chessboard(waves) * divergence(gradient(waves)) / -4
-        self.slope = divergence(gradient(waves - offsets)).flatten(1).T / 4
-
-    def follow_springs(self, moved: Tensor, springs: Tensor) -> None:
-        """The (n, H, W) waves have followed these springs. Running time back tells from where."""
-        moved = moved.detach().requires_grad_()
-        source, log_volume = follow_springs(moved, springs.detach(), duration=-1)
-        (slope,) = grad((self.slope.T * source.flatten(1)).sum() + log_volume.sum(), moved)
-        self.slope = slope.flatten(1).T
-        self.log = self.log + log_volume.detach()
+    def follow_springs(self, waves: Tensor, springs: Tensor) -> Tensor:
+        """The (n, H, W) waves after these springs."""
+        moved, log_volume = follow_springs(waves, springs, steps=PRECISE_STEPS)
+        self.log = self.log - log_volume
+        return moved
 
     def warp(
         self, waves: Tensor, sites: Tensor, before: Tensor, after: Tensor, log_slopes: Tensor
     ) -> None:
         """The (m, n) values at (m,) sites have each moved, steered by the other (H·W, n) waves."""
+        self.stretch(log_slopes.detach())
+
+    def stretch(self, log_slopes: Tensor) -> None:
+        """Some sites have been mapped with these (m, n) slopes."""
+        self.log = self.log - log_slopes.sum(0, dtype=torch.float64)
+
+
+class TrainingDensity(Density):
+    """Also has ``slope``, the (H·W, n) ∇ ln q of the white spins alone, and 0 on black sites.
+
+    Training pushes each sample along the force −∇(E/T + ln q). That *path gradient* has the mean of
+    the free energy's plain gradient, but its noise dies away as q nears the Boltzmann distribution.
+    """
+
+    def __init__(self, waves: Tensor, temperature: Tensor) -> None:
+        super().__init__(waves, temperature)
+        self.slope = divergence(gradient(without_black(waves))).flatten(1).T / 4
+
+    def follow_springs(self, waves: Tensor, springs: Tensor) -> Tensor:
+        moved, _ = follow_springs(waves, springs)
+        end = moved.detach().requires_grad_()  # running time back tells where each came from
+        source, log_volume = follow_springs(end, springs.detach(), duration=-1)
+        (slope,) = grad((self.slope.T * source.flatten(1)).sum() + log_volume.sum(), end)
+        self.slope = slope.flatten(1).T
+        self.log = self.log + log_volume.detach()
+        return moved
+
+    def warp(
+        self, waves: Tensor, sites: Tensor, before: Tensor, after: Tensor, log_slopes: Tensor
+    ) -> None:
+        super().warp(waves, sites, before, after, log_slopes)
         log_volume = log_slopes.sum()
         (bend,) = grad(log_volume, before, retain_graph=True)
         own = (self.slope.index_select(0, sites) - bend) / log_slopes.detach().exp()
         (steering,) = grad(log_volume + (own * after).sum(), waves, retain_graph=True)
         self.slope = (self.slope - steering).index_copy(0, sites, own)
-        self.log = self.log - log_slopes.detach().sum(0)

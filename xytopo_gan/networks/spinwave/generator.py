@@ -15,27 +15,29 @@ from torch import Tensor, nn
 
 from xytopo.core.errors import InputError
 from xytopo_gan.networks.base import Conditions, Critic, Generator
-from xytopo_gan.networks.spinwave.bonds import (
+from xytopo_gan.networks.bonds import (
     WALL,
-    divergence,
     gradient,
     integrate,
     outward,
     pull_inside,
     smooth,
+    turns_around,
     vortex_bonds,
     wrap,
 )
 from xytopo_gan.networks.spinwave.context import Background, Relaxation
 from xytopo_gan.networks.spinwave.critic import BondCritic
-from xytopo_gan.networks.spinwave.density import Density
-from xytopo_gan.networks.spinwave.layers import Coupling, Placement
-from xytopo_gan.networks.spinwave.springs import follow_springs
+from xytopo_gan.networks.spinwave.density import (
+    PRECISE_STEPS,
+    Density,
+    TrainingDensity,
+    log_spin_waves,
+)
+from xytopo_gan.networks.spinwave.layers import NARROW, Coupling, Placement
+from xytopo_gan.networks.spinwave.springs import follow_springs, without_black
+from xytopo_gan.networks.spinwave.sublattices import DIAGONAL, Sublattice, colouring, pick
 
-#: Steps (dy, dx) from a black site to its neighbours, in the order of `outward`.
-NEAREST = [(1, 0), (0, 1), (-1, 0), (0, -1)]
-#: Steps from a white site to those of the other white sublattice, nearest first.
-DIAGONAL = sorted(itertools.product([-3, -1, 1, 3], repeat=2), key=lambda step: math.hypot(*step))
 #: Of the loss on `scattered_like` patterns, where that on the data's has 1.
 SCATTERED_WEIGHT = 0.5
 #: In those patterns, an antivortex's weight falls by up to this power of its distance.
@@ -53,10 +55,11 @@ class SpinWaveGenerator(Generator):
         How many times the waves follow springs.
     width, couplings : int
         The width and number of the coupling layers.
+    slopes : int
+        Of the broken line by which a layer warps each spin.
     """
 
-    nearest: Tensor
-    diagonal: Tensor
+    takes_sectors = True
 
     def __init__(
         self,
@@ -67,6 +70,7 @@ class SpinWaveGenerator(Generator):
         stages: int = 2,
         width: int = 32,
         couplings: int = 6,
+        slopes: int = 5,
     ) -> None:
         super().__init__(
             shape,
@@ -76,14 +80,13 @@ class SpinWaveGenerator(Generator):
             stages=stages,
             width=width,
             couplings=couplings,
+            slopes=slopes,
         )
         self.relaxation = Relaxation(channels, rounds, stages)
         self.couplings = nn.ModuleList(
-            Coupling(len(DIAGONAL), channels, width) for _ in range(couplings)
+            Coupling(len(DIAGONAL), channels, width, slopes) for _ in range(couplings)
         )
-        self.placement = Placement(width)
-        self.register_buffer("nearest", torch.tensor(NEAREST), persistent=False)
-        self.register_buffer("diagonal", torch.tensor(DIAGONAL), persistent=False)
+        self.placement = Placement(width, slopes)
 
     def make_critics(self) -> list[Critic]:
         return [BondCritic()]
@@ -98,7 +101,7 @@ class SpinWaveGenerator(Generator):
             )
 
     def forward(self, conditions: Conditions) -> Tensor:
-        background = self.relaxation(vortex_bonds(conditions.defects), conditions.temperature)
+        background = self._background(conditions)
         return self.flow(free_waves(conditions.defects), background, conditions.temperature)
 
     def training_pass(
@@ -122,20 +125,23 @@ class SpinWaveGenerator(Generator):
             "scattered_free_energy": SCATTERED_WEIGHT * scattered,
         }
 
-    def draw(self, conditions: Conditions) -> tuple[Tensor, Tensor]:
-        """Fresh bonds, and for each sample E/T + ln q, where q is the generator's density.
+    def draw(self, conditions: Conditions, copies: int = 1) -> tuple[Tensor, Tensor]:
+        """Fresh bonds, ``copies`` for each condition in a row, and for each sample E/T + ln q.
 
-        Up to a constant, the mean of that *free energy* is the Kullback-Leibler divergence from the
+        The mean of that *free energy* is −ln Z plus the Kullback-Leibler divergence from the
         Boltzmann distribution. A perfect generator has the same in all samples of a condition.
-        Its gradient is the path gradient of `Density`.
+        Its gradient is the path gradient of `TrainingDensity`.
         """
+        index = torch.arange(copies * len(conditions), device=conditions.defects.device) // copies
+        background, conditions = self._background(conditions)[index], conditions[index]
         temperature, waves = conditions.temperature, free_waves(conditions.defects)
-        background = self.relaxation(vortex_bonds(conditions.defects), temperature)
-        density = Density(waves)
+        density = TrainingDensity(waves, temperature)
         bonds = self.flow(waves, background, temperature, density)
         slope = (density.slope * (2 / temperature.sqrt())).T.view_as(waves)
         change = (slope * integrate(bonds - bonds.detach())).sum((1, 2))  # 0, but for its gradient
-        return bonds, (1 - bonds.cos()).sum((1, 2, 3)) / temperature + density.log + change
+        energy = (1 - bonds.cos()).sum((1, 2, 3)) / temperature
+        trespass = (bonds.abs() - WALL).relu().sum((1, 2, 3)) / NARROW
+        return bonds, energy + trespass + density.log.to(energy.dtype) + change
 
     def flow(
         self,
@@ -145,70 +151,128 @@ class SpinWaveGenerator(Generator):
         density: Density | None = None,
     ) -> Tensor:
         """Bonds from (n, H, W) `free_waves`. A ``density`` is kept up to date on the way."""
-        n, height, width = waves.shape
-        grid = torch.arange(height * width, device=waves.device).view(height, width)
-        whites = [grid[::2, ::2].flatten(), grid[1::2, 1::2].flatten()]
-        black = torch.cat([grid[::2, 1::2].flatten(), grid[1::2, ::2].flatten()])
-        # In a Gaussian wave, a black spin's offset from its neighbours is noise of its own.
-        offsets = _pick(divergence(gradient(waves)).flatten(1).T, black) / -4
-
+        offsets = _offsets(waves)
         for springs in background.springs.unbind(1):
-            waves, _ = follow_springs(waves, springs)
             if density:
-                density.follow_springs(waves, springs)
-        waves = waves.flatten(1).T.contiguous()
-
-        sublattices = [
-            (
-                sites,
-                _step(sites, self.diagonal, height, width),
-                background.context.index_select(1, sites),
-            )
-            for sites in whites
-        ]
-        for coupling, (sites, around, context) in zip(self.couplings, itertools.cycle(sublattices)):
-            spins = _pick(waves, sites)
-            moved, log_slopes = coupling(spins, _pick(waves, around), context)
+                waves = density.follow_springs(waves, springs)
+            else:
+                waves, _ = follow_springs(waves, springs)
+        waves = _rows(waves)
+        for coupling, white, context in self._couplings(background):
+            spins = pick(waves, white.sites)
+            moved, log_slopes = coupling(spins, pick(waves, white.around), context)
             if density:
-                density.warp(waves, sites, spins, moved, log_slopes)
-            waves = waves.index_copy(0, sites, moved)
+                density.warp(waves, white.sites, spins, moved, log_slopes)
+            waves = waves.index_copy(0, white.sites, moved)
+        bonds, log_slopes = self._place(waves, offsets, background.bonds, temperature)
+        if density:  # at the wall ∇ ln q has no bound, so this layer keeps its plain gradient
+            density.stretch(log_slopes)
+        return bonds
 
-        unit = temperature.sqrt() / 2
-        bends = outward(background.bonds).flatten(2).permute(1, 2, 0).index_select(1, black)
-        beside = unit * _pick(waves, _step(black, self.nearest, height, width)) + bends
-        placed, log_slopes = self.placement(offsets, beside, temperature)
-        if density:
-            # At the wall ∇ ln q has no bound, so this layer keeps its plain gradient.
-            density.log = density.log - log_slopes.sum(0)
-        angles = (unit * waves).index_copy(0, black, placed)
-        return background.bonds + gradient(angles.T.reshape(n, height, width))
+    def sketch(self, conditions: Conditions) -> Tensor:
+        """(n, H, W) radians from the last layer alone, on plain waves and the Poisson solution."""
+        waves, bonds = (
+            free_waves(conditions.defects),
+            vortex_bonds(conditions.defects, conditions.sector),
+        )
+        fields, _ = self._place(_rows(waves), _offsets(waves), bonds, conditions.temperature)
+        return self.to_angles(fields, conditions)
+
+    def log_density(self, bonds: Tensor, conditions: Conditions, precise: bool = True) -> Tensor:
+        """(n,) ln q of any states with these conditions, by running `flow` backwards."""
+        temperature, black = conditions.temperature, colouring(bonds).black
+        sector = turns_around(bonds).round()
+        background = self._background(Conditions(conditions.defects, temperature, sector))
+        field = integrate(bonds - background.bonds)
+        angles = _rows(field)
+        offsets, log_slopes = self.placement.invert(
+            pick(angles, black.sites), _around_black(angles, background.bonds), temperature
+        )
+        log_volume = log_slopes.sum(0, dtype=torch.float64)
+
+        waves = 2 / temperature.sqrt() * angles
+        for coupling, white, context in reversed(self._couplings(background)):
+            spins, around = pick(waves, white.sites), pick(waves, white.around)
+            moved, log_slopes = coupling(spins, around, context, inverse=True)
+            waves = waves.index_copy(0, white.sites, moved)
+            log_volume = log_volume + log_slopes.sum(0, dtype=torch.float64)
+        waves = waves.T.reshape(field.shape)
+        for springs in reversed(background.springs.unbind(1)):
+            waves, shrinking = follow_springs(waves, springs, -1, PRECISE_STEPS if precise else 1)
+            log_volume = log_volume - shrinking
+        log_source = log_spin_waves(without_black(waves), temperature)
+        return log_source - offsets.square().sum(0, dtype=torch.float64) / 2 - log_volume
 
     def to_fields(self, angles: Tensor, conditions: Conditions) -> Tensor:
         return wrap(gradient(angles))
 
     def to_angles(self, fields: Tensor, conditions: Conditions) -> Tensor:
         """Angles with exactly the defects asked for, and a uniform global angle."""
+        return self._finish(fields)[0]
+
+    def sample_with_density(self, conditions: Conditions) -> tuple[Tensor, Tensor]:
+        """(n, H, W) radians from fresh noise, and the (n,) float64 ln q of each."""
+        background, waves = self._background(conditions), free_waves(conditions.defects)
+        density = Density(waves, conditions.temperature)
+        bonds = self.flow(waves, background, conditions.temperature, density)
+        angles, log_volume = self._finish(bonds)
+        return angles, density.log - log_volume
+
+    def _place(
+        self, waves: Tensor, offsets: Tensor, bonds: Tensor, temperature: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The bonds once black spins are placed among (H·W, n) waves, and the log slopes."""
+        angles = temperature.sqrt() / 2 * waves
+        placed, log_slopes = self.placement(offsets, _around_black(angles, bonds), temperature)
+        angles = angles.index_copy(0, colouring(bonds).black.sites, placed)
+        return bonds + gradient(angles.T.reshape(-1, *bonds.shape[2:])), log_slopes
+
+    def _finish(self, fields: Tensor) -> tuple[Tensor, Tensor]:
+        """(n, H, W) angles, and the (n,) log Jacobian of any repairs."""
         bonds = fields.double()
         bonds = bonds + wrap(gradient(integrate(bonds)) - bonds)  # undo float32's rounding
         crossed = bonds.abs().amax((1, 2, 3)) > WALL
+        log_volume = bonds.new_zeros(len(bonds))
         if crossed.any():
-            bonds[crossed] = pull_inside(bonds[crossed])
+            bonds[crossed], log_volume[crossed] = pull_inside(bonds[crossed])
             self.repaired += int(crossed.sum())
         turn = math.tau * torch.rand_like(bonds[:, 0, :1, :1])
-        return wrap(integrate(bonds) + turn).float()
+        return wrap(integrate(bonds) + turn).float(), log_volume
 
-    def sample(self, conditions: Conditions) -> Tensor:
-        """As `forward` and `to_angles`, but equal conditions share their background."""
-        bonds = vortex_bonds(conditions.defects)
-        rows = torch.cat([bonds.flatten(1), conditions.temperature[:, None]], dim=1)
-        if (rows == rows[0]).all():
-            background = self.relaxation(bonds[:1], conditions.temperature[:1])
-        else:
-            rows, which = rows.unique(dim=0, return_inverse=True)
-            distinct = rows[:, :-1].unflatten(1, bonds.shape[1:])
-            background = self.relaxation(distinct, rows[:, -1])[which]
-        fields = self.flow(free_waves(conditions.defects), background, conditions.temperature)
-        return self.to_angles(fields, conditions)
+    def _background(self, conditions: Conditions) -> Background:
+        """In inference, a batch of one pattern is relaxed once for each temperature and sector."""
+        defects, temperature = conditions.defects, conditions.temperature
+        if conditions.sector is None or not torch.is_inference_mode_enabled():
+            return self.relaxation(vortex_bonds(defects, conditions.sector), temperature)
+        labels, which = torch.column_stack([temperature, conditions.sector]), None
+        if (defects == defects[0]).all():
+            labels, which = labels.unique(dim=0, return_inverse=True)
+        bonds = vortex_bonds(defects[: len(labels)], labels[:, 1:])
+        background = self.relaxation(bonds, labels[:, 0])
+        return background if which is None or len(labels) == 1 else background[which]
+
+    def _couplings(self, background: Background) -> list[tuple[nn.Module, Sublattice, Tensor]]:
+        """Each coupling layer, with the sublattice that it moves and the context there."""
+        whites = colouring(background.bonds).whites
+        contexts = [background.context.index_select(1, white.sites) for white in whites]
+        return list(zip(self.couplings, itertools.cycle(whites), itertools.cycle(contexts)))
+
+
+def _rows(field: Tensor) -> Tensor:
+    """An (n, H, W) field as (H·W, n)."""
+    return field.flatten(1).T.contiguous()
+
+
+def _offsets(waves: Tensor) -> Tensor:
+    """(m, n) unit noise: how far each black spin of a Gaussian wave is from its neighbours."""
+    return pick(_rows(waves - without_black(waves)), colouring(waves).black.sites)
+
+
+def _around_black(angles: Tensor, bonds: Tensor) -> Tensor:
+    """The (4, m, n) angles of each black site's neighbours, from (H·W, n) fluctuations."""
+    black = colouring(bonds).black
+    bends = outward(bonds).flatten(2).permute(1, 2, 0).index_select(1, black.sites)
+    return pick(angles, black.around) + bends
 
 
 def free_waves(like: Tensor) -> Tensor:
@@ -234,13 +298,3 @@ def scattered_like(defects: Tensor) -> Tensor:
     strength = STRONGEST_BINDING * torch.rand_like(defects[:, :1, :1])
     attraction = strength * smooth(math.tau * vortices, 1)
     return vortices - choose(attraction.masked_fill(vortices > 0, -math.inf))
-
-
-def _step(sites: Tensor, steps: Tensor, height: int, width: int) -> Tensor:
-    """(k, m) flat indices of the sites that (k, 2) steps lead to from (m,) sites."""
-    return (sites // width + steps[:, :1]) % height * width + (sites + steps[:, 1:]) % width
-
-
-def _pick(rows: Tensor, sites: Tensor) -> Tensor:
-    """``rows[sites]``, whose gradient would sort the indices on a GPU."""
-    return rows.index_select(0, sites.flatten()).unflatten(0, sites.shape)

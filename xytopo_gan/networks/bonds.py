@@ -13,14 +13,10 @@ from torch import Tensor
 
 from xytopo.core.errors import InputError
 
-#: No bond of a returned sample is larger. The margin outlasts rounding to float32.
-WALL = math.pi - 1e-4
-
-
-def chessboard(field: Tensor) -> Tensor:
-    """(H, W) colours of the sites of a (..., H, W) field: 0 for white and 1 for black."""
-    y, x = (torch.arange(side, device=field.device) for side in field.shape[-2:])
-    return ((y[:, None] + x) % 2).to(field.dtype)
+#: A sample with a larger bond is repaired. Its bonds then end up less than SHELL beyond.
+WALL = math.pi - 2e-5
+#: What is left up to π outlasts rounding to float32.
+SHELL = 1e-5
 
 
 def gradient(field: Tensor) -> Tensor:
@@ -67,47 +63,68 @@ def smooth(field: Tensor, power: float) -> Tensor:
     return torch.fft.irfft2(torch.fft.rfft2(field) * gain, s=shape)
 
 
+def laplacian_eigenvalues(height: int, width: int, device: torch.device) -> Tensor:
+    """(H, W) float64 λ_k, in the order of the Fourier transform."""
+    ky, kx = (torch.fft.fftfreq(n, dtype=torch.float64, device=device) for n in (height, width))
+    return 4 * (torch.sin(math.pi * ky[:, None]) ** 2 + torch.sin(math.pi * kx) ** 2)
+
+
 @cache
 def _gain(
     height: int, width: int, power: float, dtype: torch.dtype, device: torch.device
 ) -> Tensor:
     with torch.inference_mode(False):  # the cached tensor may later be used in training
-        ky = torch.fft.fftfreq(height, dtype=dtype, device=device)[:, None]
-        kx = torch.fft.rfftfreq(width, dtype=dtype, device=device)
-        eigenvalues = 4 * (torch.sin(math.pi * ky) ** 2 + torch.sin(math.pi * kx) ** 2)
-        return torch.where(eigenvalues > 0, eigenvalues**-power, 0)
+        eigenvalues = laplacian_eigenvalues(height, width, device)[:, : width // 2 + 1]
+        return torch.where(eigenvalues > 0, eigenvalues**-power, 0).to(dtype)
 
 
-def vortex_bonds(defects: Tensor) -> Tensor:
-    """The Poisson solution for (n, H, W) charges, with the least twist that closes the torus.
+def vortex_bonds(defects: Tensor, sector: Tensor | None = None) -> Tensor:
+    """The Poisson solution for (n, H, W) charges, twisted into the (n, 2) sectors.
 
-    Between two twists that tie, each sample chooses at random. Bonds may lie beyond the wall.
+    By default it has the least twist that closes the torus, and between two that tie, each sample
+    chooses at random. Bonds may lie beyond the wall.
     """
     stream = smooth(math.tau * defects.double(), 1)
-    up, right = stream.roll(1, 2) - stream, stream - stream.roll(1, 1)
-    turns = torch.stack([up[:, :, 0].sum(1), right[:, 0].sum(1)], dim=1) / math.tau
-    gap = math.tau * (torch.round(turns + 1e-7 * torch.randn_like(turns)) - turns)
-    up, right = up + gap[:, :1, None] / up.shape[1], right + gap[:, 1:, None] / up.shape[2]
-    return torch.stack([up, right], dim=1).float()
+    bonds = torch.stack([stream.roll(1, 2) - stream, stream - stream.roll(1, 1)], dim=1)
+    turns = turns_around(bonds)
+    if sector is None:
+        sector = torch.round(turns + 1e-7 * torch.randn_like(turns))
+    up, right = (math.tau * (sector - turns)).T
+    twist = torch.stack([up / defects.shape[1], right / defects.shape[2]], dim=1)
+    return (bonds + twist[..., None, None]).float()
 
 
-def pull_inside(bonds: Tensor) -> Tensor:
-    """Turn the spins next to any bond beyond the wall until none is, and leave all others alone.
+def turns_around(bonds: Tensor) -> Tensor:
+    """(n, 2) turns along column 0 and along row 0: of a state, its sector."""
+    return torch.stack([bonds[:, 0, :, 0].sum(1), bonds[:, 1, 0].sum(1)], dim=1) / math.tau
 
-    Bellman-Ford relaxation finds the least turns that do so if spins may turn one way only. The
-    allowed states form a convex set, so the mean of the two ways is allowed too.
+
+def pull_inside(bonds: Tensor) -> tuple[Tensor, Tensor]:
+    """Turn the spins next to any bond beyond the wall, and give the (n,) log Jacobian of that.
+
+    Bellman-Ford relaxation finds the least turns down that bring all bonds to the wall. Each spin
+    then stops short of its turn by an increasing function of it, which stays below SHELL. So the
+    map is invertible, with a triangular Jacobian, and no other sample lands where these do.
     """
-    return bonds + gradient(_turns_down(bonds) - _turns_down(-bonds)) / 2
+    excess = -_turns_down(bonds)
+    share = SHELL / (SHELL + excess)
+    return bonds + gradient(excess * (share - 1)), 2 * share.log().sum((1, 2))
 
 
 def _turns_down(bonds: Tensor) -> Tensor:
     """The largest field v ≤ 0 with ``|bonds + gradient(v)| ≤ WALL``."""
     slack = WALL + outward(bonds)
+    # A path gains no more than all bonds' excess, so a turn below that is circling a loop.
+    floor = slack.clamp(max=0).sum((1, 2, 3))[:, None, None] - SHELL
     turns = torch.zeros_like(bonds[:, 0])
     for _ in range(turns[0].numel()):
         around = [turns.roll(-1, 1), turns.roll(-1, 2), turns.roll(1, 1), turns.roll(1, 2)]
         lowered = torch.minimum(turns, (torch.stack(around, dim=1) + slack).amin(1))
         if torch.equal(lowered, turns):
             return turns
+        if (lowered < floor).any():
+            break
         turns = lowered
-    raise InputError("no state has these defects: move charges of equal sign apart")
+    raise InputError(
+        "no state has these defects in this sector: move like charges apart, or twist it less"
+    )
