@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from xytopo_gan.extras import require_torch
 from xytopo_gan.generation.correction import Correction
 from xytopo_gan.generation.request import Request, sectors_of
 from xytopo_gan.simulation import refinement
-from xytopo_gan.simulation.arguments import check_xy_torus, chosen_seed, whole_number
+from xytopo_gan.simulation.arguments import Size, check_xy_torus, chosen_seed, whole_number
 
 if TYPE_CHECKING:
     from xytopo_gan.networks.base import Generator
@@ -194,3 +194,47 @@ class SpinGenerator:
             progress=progress,
         )
         return fake.replace(defects=real.defects)
+
+    def generate_along(
+        self,
+        tracks: Any,
+        size: Size,
+        temperature: ArrayLike,
+        refine: int | None = None,
+        seed: int | None = None,
+        *,
+        windings: ArrayLike = (0, 0),
+        workers: Workers = None,
+        progress: bool = False,
+    ) -> Spins:
+        """A film with the defects of these tracks.
+
+        The sector is carried along and each frame is turned to match the last, so the field does
+        not jump. The spin waves of each frame are drawn afresh.
+
+        Parameters
+        ----------
+        tracks : Tracks, or a table with "frame", "y", "x", "charge" and, if known, "particle"
+            A table gets the frames from its first to its last, and `Tracks` all of theirs.
+        size : int or (H, W)
+        temperature : float, or one for each frame
+        windings : (wy, wx)
+            The turns around the torus in the first frame, as `xytopo.torus_windings` counts them.
+        refine, seed, workers, progress
+            As in `generate`.
+        """
+        from xytopo_gan.tracks import draw_along
+
+        def draw(patterns: np.ndarray, sectors: np.ndarray) -> Spins:
+            return self.generate(
+                patterns,
+                temperature,
+                len(patterns),
+                refine,
+                seed,
+                sector=sectors,
+                workers=workers,
+                progress=progress,
+            )
+
+        return draw_along(draw, tracks, size, windings)
