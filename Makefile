@@ -5,8 +5,10 @@ TORCH ?= torch==2.13.0
 
 DEMO := .venv-demo/bin
 DEV := .venv-dev/bin
+FLOORS := .venv-floors/bin
+PYTEST := pytest -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test docs benchmark clean
+.PHONY: demo test test-floors docs benchmark clean
 
 demo: $(DEMO)/installed
 	$(DEMO)/xytopo-gan simulate -o build/demo/simulated.npz --force \
@@ -18,7 +20,11 @@ test: $(DEV)/installed
 	$(DEV)/ruff check .
 	$(DEV)/ruff format --check .
 	$(DEV)/mypy
-	OMP_NUM_THREADS=1 $(DEV)/pytest -n auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(DEV)/$(PYTEST)
+
+# The tests with the oldest release of each library that pyproject.toml accepts, but for $(TORCH).
+test-floors: $(FLOORS)/installed
+	OMP_NUM_THREADS=1 $(FLOORS)/$(PYTEST)
 
 docs: $(DEV)/installed
 	PATH="$(CURDIR)/$(DEV):$$PATH" sphinx-build --fail-on-warning docs docs/_build/html
@@ -28,7 +34,7 @@ benchmark: $(DEV)/installed
 	$(DEV)/python -m benchmarks
 
 clean:
-	rm -rf .venv-demo .venv-dev build docs/_build
+	rm -rf .venv-demo .venv-dev .venv-floors build docs/_build
 
 $(DEMO)/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo
@@ -38,4 +44,11 @@ $(DEMO)/installed: pyproject.toml
 $(DEV)/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-dev
 	$(DEV)/pip install --quiet --editable ".[dev,docs]" "$(TORCH)"
+	touch $@
+
+$(FLOORS)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-floors
+	grep -oE '"[][a-z0-9-]+>=[0-9.]+"' pyproject.toml | grep -vE 'torch|hatchling' \
+		| sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-floors/floors.txt
+	$(FLOORS)/pip install --quiet --constraint .venv-floors/floors.txt --editable ".[dev]" "$(TORCH)"
 	touch $@
