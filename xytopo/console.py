@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import click
 
 from xytopo.core.errors import ClusterError, InputError
+from xytopo.core.resources import prepare_for_ulimits
 from xytopo.core.text import Terminal, printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -43,6 +44,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
+            prepare_for_ulimits()
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
             raise

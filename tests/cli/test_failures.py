@@ -144,3 +144,11 @@ def test_a_name_cannot_add_a_line_to_an_error():
 def test_a_shell_can_complete_the_commands():
     words = {"_MAIN_COMPLETE": "bash_complete", "COMP_WORDS": "main ana", "COMP_CWORD": "1"}
     assert "analyze" in CliRunner().invoke(main, env=words, catch_exceptions=False).output
+
+
+def test_a_ulimit_that_would_break_the_libraries_is_no_verdict(pytestconfig):
+    line = 'ulimit -v 100000; exec "$0" -m xytopo compare real.npy same.npy --check'
+    command, root = ["sh", "-c", line, sys.executable], pytestconfig.rootpath
+    done = subprocess.run(command, capture_output=True, text=True, cwd=root, timeout=60)
+    assert done.returncode == 2
+    assert "ulimit" in done.stderr

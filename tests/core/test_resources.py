@@ -44,12 +44,14 @@ def test_memory_in_a_group_of_version_1(groups):
 
 
 @pytest.mark.parametrize(("kind", "used"), [("RLIMIT_AS", "vms"), ("RLIMIT_DATA", "data")])
-def test_memory_under_ulimit(kind, used):
+def test_memory_and_threads_under_ulimit(kind, used, monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 64)
     kind = getattr(resource, kind)
     usual, spins = resource.getrlimit(kind), xt.as_spins(np.zeros((2000, 4, 4)))
     resource.setrlimit(kind, (getattr(psutil.Process().memory_info(), used) + 900 * MB, usual[1]))
     try:
-        with pytest.raises(xt.InputError, match=r"0\.[89] GB of memory"):
+        assert resources.cores() <= 5
+        with pytest.raises(xt.InputError, match=r"0\.[78] GB of memory"):
             xt.descriptors(spins, thresholds=10_000)
     finally:
         resource.setrlimit(kind, usual)

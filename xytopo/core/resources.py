@@ -1,11 +1,16 @@
 """The memory and the cores that this process may use, which in a job are not the machine's."""
 
 import math
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from xytopo.core.errors import InputError
+
+#: Address space for the libraries, and for each thread's stack, heap and buffers.
+_LIBRARY_BYTES, _THREAD_BYTES = 600 * 10**6, 150 * 10**6
 _MEMBERSHIPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
 #: The limit, the use, and the prefix in ``memory.stat``, for versions 2 and 1 of cgroups.
@@ -21,21 +26,47 @@ def free_memory() -> int:
     """The bytes that can still be allocated, within cgroups, ``ulimit -v`` and ``ulimit -d``."""
     import psutil
 
-    room = [psutil.virtual_memory().available, *_room_in_groups()]
-    if sys.platform == "linux":
-        process = psutil.Process()
-        used = process.memory_info()
-        for kind, size in [(psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)]:
-            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
-                room.append(limit - size)
-    return max(0, min(room))
+    return max(0, min([psutil.virtual_memory().available, *_room_in_groups(), *_room_in_ulimits()]))
 
 
 def cores() -> int:
-    """How many threads can run at once, within the affinity and any quota of processor time."""
+    """How many threads can run at once, within the affinity, any quota, and ``ulimit -v``."""
     from joblib import cpu_count
 
-    return min([cpu_count(), *_quotas_of_groups()])
+    fitting = (room // _THREAD_BYTES for room in _room_in_ulimits())
+    return max(1, min([cpu_count(), *_quotas_of_groups(), *fitting]))
+
+
+def prepare_for_ulimits() -> None:
+    """Call this before NumPy is imported.
+
+    OpenBLAS reserves a buffer for every core. If it cannot, it hangs or exits with status 1.
+    """
+    if limits := _ulimits().values():
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if min(limits) < _LIBRARY_BYTES:
+            raise InputError(
+                f"ulimit allows {min(limits) / 1e6:.0f} MB of memory, and the numerical libraries "
+                f"alone need {_LIBRARY_BYTES / 1e6:.0f} MB: raise it"
+            )
+
+
+def _ulimits() -> dict[str, int]:
+    """Those of ``ulimit -v`` and ``-d`` that are set, under psutil's names for what they limit."""
+    if sys.platform != "linux":  # elsewhere they are missing, or not enforced
+        return {}
+    import resource
+
+    kinds = {"vms": resource.RLIMIT_AS, "data": resource.RLIMIT_DATA}
+    limits = {name: resource.getrlimit(kind)[0] for name, kind in kinds.items()}
+    return {name: limit for name, limit in limits.items() if limit != resource.RLIM_INFINITY}
+
+
+def _room_in_ulimits() -> Iterator[int]:
+    for name, limit in _ulimits().items():
+        import psutil
+
+        yield limit - getattr(psutil.Process().memory_info(), name) - _THREAD_BYTES
 
 
 def _groups(controller: str) -> Iterator[Path]:
