@@ -7,6 +7,7 @@ from xytopo.statistics.weights import (
     log_mean,
     pareto_k,
     relative_weights,
+    unweighted,
     weighted_mean,
 )
 
@@ -35,3 +36,13 @@ def test_degenerate_weights_give_no_false_comfort():
     assert np.isnan(pareto_k(nothing))
     assert np.isnan(pareto_k(np.zeros(100)))
     assert pareto_k(np.random.default_rng(0).normal(0, 5000, 1000)) > 1
+
+
+def test_unweighted_samples_follow_the_weighted_distribution():
+    x = np.random.default_rng(0).normal(size=(400, 1000))
+    shift = np.sqrt(np.log(10))  # an effective share of 0.1
+    kept = [row[unweighted(shift * row)] for row in x]
+    z = np.array([(each.mean() - shift) * np.sqrt(len(each)) for each in kept])
+    assert np.mean(np.abs(z) > 1.96) < 0.05 + 3 * np.sqrt(0.05 * 0.95 / len(z))
+    assert np.median(list(map(len, kept))) > 20
+    assert len(unweighted(np.zeros(1000))) == 1000

@@ -8,6 +8,9 @@ import numpy as np
 from xytopo.core.estimate import Estimate
 from xytopo.statistics.autocorrelation import standard_error
 
+#: The share of the weight that `unweighted` may cut off, times the root of the samples it keeps.
+_UNNOTICED = 0.1
+
 
 def relative_weights(log_weights: np.ndarray) -> np.ndarray:
     """(n,) weights with a mean of 1, or all 0 if no sample has any."""
@@ -80,3 +83,25 @@ def pareto_k(log_weights: np.ndarray) -> float:
 def pareto_limit(n: int) -> float:
     """The largest `pareto_k` at which ``n`` weights give reliable means."""
     return float(min(1 - 1 / np.log10(max(n, 11)), 0.7))
+
+
+def unweighted(log_weights: np.ndarray, seed: int = 0) -> np.ndarray:
+    """The ascending positions of samples that stand for the ensemble without their weights.
+
+    Each is kept with the chance min(1, w / cap), and none twice, so that tests which exchange
+    samples stay exact. The cap is the lowest that cuts off too little weight for them to notice.
+
+    >>> unweighted(np.array([0, -50, 0, 0.0]))
+    array([0, 2, 3])
+    """
+    weights = relative_weights(log_weights)
+    caps = np.sort(weights[weights > 0])[::-1]
+    if not len(caps):
+        return np.zeros(0, int)
+    above = np.arange(len(caps))
+    cut = (np.cumsum(caps) - caps * (above + 1)) / len(weights)
+    kept = above + np.cumsum(caps[::-1])[::-1] / caps
+    harmless = cut * np.sqrt(kept) <= _UNNOTICED
+    cap = caps[np.argmin(np.append(harmless, False)) - 1]
+    passed = np.cumsum(np.minimum(weights / cap, 1)) + np.random.default_rng(seed).random()
+    return np.flatnonzero(np.diff(np.floor(passed), prepend=0))
