@@ -21,8 +21,7 @@ from xytopo_gan.training.devices import WARM_UP_STEPS, this_process
 from xytopo_gan.training.folder import CHECKPOINT_FILE
 from xytopo_gan.training.trainer import Trainer
 
-TESTS = Path(__file__).parents[1] / "tests" / "gan" / "training"
-TARGET = 3
+TESTS = Path(__file__).parents[1] / "tests"
 STEPPING_SHARE = 0.9  #: of a run's time; the rest goes on warming up, monitoring and checkpoints
 
 
@@ -55,7 +54,6 @@ def time_steps(data: TrainingSet) -> None:
                 "Eager step": f"{1e3 * eager:.1f} ms",
                 "Graphed step": f"{1e3 * graphed:.1f} ms",
                 "Speed-up": f"{eager / graphed:.1f}×",
-                "Target": f"{TARGET}×" + ("" if eager / graphed >= TARGET else ", missed"),
             }
         )
     publish("gpu", rows)

@@ -12,14 +12,11 @@ from xytopo.core.progress import progress_bar
 from xytopo.core.winding import windings
 from xytopo_gan.generation.request import Request
 from xytopo_gan.networks.base import Conditions, Generator
-from xytopo_gan.networks.devices import seeded
+from xytopo_gan.networks.devices import batch_sites, seeded
 from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator
 from xytopo_gan.simulation.patterns import check_possible
 
 Way = Literal["plain", "with density", "sketch"]
-
-#: Lattice sites in one call of the network. A CPU wants them in its cache, a GPU wants many.
-_BATCH_SITES = {"cpu": 2**14, "cuda": 2**22}
 
 
 @torch.inference_mode()
@@ -71,6 +68,6 @@ def _device(network: Generator) -> torch.device:
 
 def _batches(network: Generator, request: Request) -> Iterator[tuple[slice, Conditions]]:
     device = _device(network)
-    for part in chunks(len(request), request.defects[0].size, _BATCH_SITES[device.type]):
+    for part in chunks(len(request), request.defects[0].size, batch_sites(device)):
         labels = request.defects[part], request.temperature[part], request.sector[part]
         yield part, Conditions(*(torch.tensor(label, device=device).float() for label in labels))

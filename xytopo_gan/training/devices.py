@@ -1,7 +1,6 @@
 """Where a run computes: the device, CUDA graphs and streams, and the processes of ``torchrun``."""
 
 import gc
-import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from xytopo.core.errors import InputError
+from xytopo_gan.networks.devices import choose_device
 
 Value = TypeVar("Value")
 
@@ -41,53 +40,30 @@ class Process:
         return box[0]
 
 
-def choose_device(name: str | None) -> torch.device:
-    """The device of this name. By default a GPU, if there is one."""
-    if name not in (None, "cpu", "cuda"):
-        raise InputError(f"the device is 'cpu' or 'cuda', not {name!r}")
-    if name == "cpu" or (name is None and not torch.cuda.is_available()):
-        return torch.device("cpu")
-    index = int(os.environ.get("LOCAL_RANK", 0))
-    if index >= torch.cuda.device_count():
-        raise InputError(
-            f"torch finds {torch.cuda.device_count()} GPUs, and GPU {index} is needed: "
-            "run one process for each GPU, or choose the device 'cpu'"
-        )
-    torch.cuda.set_device(index)
-    return torch.device("cuda", index)
-
-
-@contextmanager
-def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed the CPU and this device alone, and give the caller's streams back afterwards."""
-    gpus = [device] if device.type == "cuda" else []
-    with torch.random.fork_rng(devices=gpus):
-        torch.default_generator.manual_seed(seed)
-        for gpu in gpus:
-            with torch.cuda.device(gpu):
-                torch.cuda.manual_seed(seed)
-        yield
-
-
 @contextmanager
 def _tuned_for(device: torch.device) -> Iterator[None]:
-    """On a GPU, let cuDNN time its algorithms, and multiply matrices in TF32."""
-    before = torch.backends.cudnn.benchmark, torch.get_float32_matmul_precision()
-    if device.type == "cuda":
-        torch.backends.cudnn.benchmark = True
-        torch.set_float32_matmul_precision("high")
-    try:
+    """Make a GPU the current one, and let cuDNN time its algorithms.
+
+    Matrices are multiplied in TF32, unless the caller has chosen a precision.
+    """
+    if device.type != "cuda":
         yield
-    finally:
-        torch.backends.cudnn.benchmark = before[0]
-        torch.set_float32_matmul_precision(before[1])
+        return
+    cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
+    with torch.cuda.device(device), ExitStack() as undo:
+        undo.callback(setattr, cudnn, "benchmark", cudnn.benchmark)
+        cudnn.benchmark = True
+        if matmul.fp32_precision == "none":
+            undo.callback(setattr, matmul, "fp32_precision", "none")
+            matmul.fp32_precision = "tf32"
+        yield
 
 
 @contextmanager
 def this_process(device_name: str | None = None) -> Iterator[Process]:
     """Take a GPU if there is one, and join the other processes if ``torchrun`` started this one.
 
-    torch's settings are the caller's again afterwards.
+    torch's settings and its current device are the caller's again afterwards.
     """
     device = choose_device(device_name)
     with _tuned_for(device), ExitStack() as at_exit:

@@ -2,20 +2,24 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 from safetensors.torch import load_file
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 import xytopo_gan as xg
+from tests.devices import on_each_device
+from xytopo_gan.networks.devices import batch_sites, choose_device
 from xytopo_gan.networks.saved import read_generator
 from xytopo_gan.training.data import TrainingSet
 from xytopo_gan.training.devices import WARM_UP_STEPS, Process, this_process
 from xytopo_gan.training.trainer import Trainer
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
 # Runs the real command, and has every process save its own state at the end of the loop.
 RANK_SCRIPT = """
@@ -55,13 +59,10 @@ def torchrun(processes, folder, spins, *options):
     return [load_file(folder / f"rank{rank}.safetensors") for rank in range(processes)]
 
 
-def test_two_processes_keep_equal_weights_on_different_batches(spins, tmp_path):
-    first, second = torchrun(2, tmp_path, spins, "--steps", "3", "--device", "cpu")
-    assert not torch.equal(first.pop("batch"), second.pop("batch"))
-    torch.testing.assert_close(first, second, rtol=0, atol=0)
-    assert first["generator.network.output.weight.step"] == 3
-    assert first["critic2.network.score.weight.exp_avg"].any()
-    assert read_generator(tmp_path / "run").provenance["steps"] == 3
+def shrunk(preset):
+    """The same step, quick on a CPU."""
+    narrow = {"widths": [4, 4], "critic_widths": [4]} if "widths" in preset.network else {}
+    return replace(preset, batch_size=2, critic_steps=2, network={**preset.network, **narrow})
 
 
 def test_a_batch_that_the_processes_cannot_share_is_refused(spins, tiny):
@@ -69,21 +70,20 @@ def test_a_batch_that_the_processes_cannot_share_is_refused(spins, tiny):
         Trainer(TrainingSet.from_spins(spins), tiny, 0, Process(torch.device("cpu"), 0, 3))
 
 
-@pytest.mark.gpu
-@needs_gpu
+@on_each_device
 @pytest.mark.parametrize("name", xg.PRESETS)
-def test_graphed_steps_equal_eager_ones(spins, name):
+def test_graphed_steps_equal_eager_ones(spins, name, device):
     """From one state, over the step where the winding loss sets in and with changing rates."""
     preset = replace(xg.PRESETS[name], steps=3 * WARM_UP_STEPS + 6, final_rate=0, critic_steps=2)
-    data = TrainingSet.from_spins(spins)
-    with this_process("cuda") as process:
+    data, preset = TrainingSet.from_spins(spins), preset if device == "cuda" else shrunk(preset)
+    with this_process(device) as process:
         torch.backends.cudnn.benchmark = False
         graphed, eager = (Trainer(data, preset, 0, process, capture) for capture in (True, False))
         for _ in range(WARM_UP_STEPS):
             graphed.step()
+        graphed.take_losses()
         for _ in range(4):
             before = {name: tensor.clone() for name, tensor in graphed.state().items()}
-            graphed.take_losses()
             eager.restore(before, graphed.steps_done)
             graphed.step()
             eager.step()
@@ -96,31 +96,129 @@ def test_graphed_steps_equal_eager_ones(spins, name):
             )
             # Atomic additions reorder sums on a GPU, so the updates agree only nearly.
             assert (ours - theirs).norm() < 0.05 * theirs.norm()
-        assert graphed.run_update.graph is not None
+        assert (graphed.run_update.graph is not None) == (device == "cuda")
         assert eager.run_update.graph is None
     assert graphed.run_update.graph is None
 
 
-@pytest.mark.gpu
-@needs_gpu
-def test_a_run_moves_between_gpu_and_cpu(spins, tiny, tmp_path):
-    xg.train(spins, tmp_path, tiny, steps=20)
+@on_each_device
+def test_a_run_moves_between_gpu_and_cpu(spins, tiny, tmp_path, device, blank_plots):
+    xg.train(spins, tmp_path, tiny, steps=20, device=device)
     xg.train(spins, tmp_path, steps=22, resume=True, device="cpu")
-    run = xg.train(spins, tmp_path, steps=40, resume=True)
+    run = xg.train(spins, tmp_path, steps=40, resume=True, device=device)
     assert run.metrics["step"].unique().tolist() == [0, 20, 22, 25, 40]
     state = load_file(tmp_path / "checkpoint.safetensors")
     assert state["generator.network.output.weight.step"] == 40
 
 
-@pytest.mark.gpu
-@needs_gpu
-@pytest.mark.parametrize("processes", [1, 2])
-def test_torchrun_captures_the_step_and_shuts_down(spins, tmp_path, processes):
-    if torch.cuda.device_count() < processes:
-        pytest.skip("needs two GPUs")
-    states = torchrun(processes, tmp_path, spins, "--steps", "20")
-    assert b'"graphed":"True"' in (tmp_path / "rank0.safetensors").read_bytes()
-    name = "generator.network.output.weight"
-    assert states[0][f"{name}.step"] == 20
-    for other in states[1:]:
-        assert torch.equal(states[0][name], other[name])
+@on_each_device
+def test_torchrun_keeps_equal_weights_on_different_batches(spins, tmp_path, device):
+    """With a single GPU, one process still shows that the step is captured and shuts down."""
+    processes, steps = (2, 3) if device == "cpu" else (min(2, torch.cuda.device_count()), 20)
+    first, *others = torchrun(processes, tmp_path, spins, f"--steps={steps}", f"--device={device}")
+    graphed = b'"graphed":"True"' in (tmp_path / "rank0.safetensors").read_bytes()
+    assert graphed == (device == "cuda")
+    assert first["generator.network.output.weight.step"] == steps
+    assert first["critic2.network.score.weight.exp_avg"].any()
+    assert read_generator(tmp_path / "run").provenance["steps"] == steps
+    for other in others:
+        assert not torch.equal(first.pop("batch"), other.pop("batch"))
+        torch.testing.assert_close(first, other, rtol=0, atol=0)
+
+
+class Recording(TorchDispatchMode):
+    """The operations of a step, with their tensors' shapes and their other arguments."""
+
+    def __init__(self):
+        super().__init__()
+        self.calls, self.on_host = [], []
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        inputs = tree_leaves((args, kwargs))
+        fused = operation is torch.ops.aten._fused_adam_.tensor_lr  # it has no meta kernel
+        result = None if fused else operation(*args, **kwargs or {})
+        tensors = [each for each in inputs + tree_leaves(result) if torch.is_tensor(each)]
+        self.on_host += [operation for each in tensors if each.is_cpu and each.ndim]
+        if operation.namespace == "aten":
+            self.calls.append((operation, [getattr(each, "shape", each) for each in inputs]))
+        return result
+
+
+@pytest.mark.parametrize("name", xg.PRESETS)
+def test_a_step_never_meets_the_host_and_is_the_same_each_time(spins, name, monkeypatch):
+    """What a CUDA graph needs. The meta device has no values, so to read one is an error."""
+    preset = replace(shrunk(xg.PRESETS[name]), critic_steps=1)
+    with monkeypatch.context() as while_setting_up:  # Adam checks the sign of its rate
+        while_setting_up.setattr(torch.Tensor, "__bool__", lambda _: True)
+        trainer = Trainer(TrainingSet.from_spins(spins), preset, 0, Process(torch.device("meta")))
+    recordings = []
+    for trainer.steps_done in (0, 1, preset.steps - 1):
+        with Recording() as recording:
+            trainer.update()
+        recordings.append(recording)
+        for copy_from_host in ("tensor", "as_tensor"):  # on this device they leave no trace
+            monkeypatch.setattr(torch, copy_from_host, None)
+    _, early, late = recordings  # the first step fills caches
+    assert not early.on_host
+    assert len(early.calls) > 100 and early.calls == late.calls
+
+
+@pytest.fixture
+def two_gpus(monkeypatch):
+    """torch's bookkeeping of two GPUs, without them."""
+    state = SimpleNamespace(current=0, free=0)
+
+    @contextmanager
+    def switched(device):
+        before, state.current = state.current, device.index
+        try:
+            yield
+        finally:
+            state.current = before
+
+    stand_ins = {
+        "is_available": lambda: True,
+        "device_count": lambda: 2,
+        "current_device": lambda: state.current,
+        "device": switched,
+        "mem_get_info": lambda _: (state.free, 0),
+        "memory_reserved": lambda _: 0,
+        "memory_allocated": lambda _: 0,
+    }
+    for name, stand_in in stand_ins.items():
+        monkeypatch.setattr(torch.cuda, name, stand_in)
+    return state
+
+
+def test_any_gpu_can_be_chosen_and_the_current_one_stays(two_gpus, monkeypatch):
+    with this_process("cuda:1") as process:
+        assert process.device.index == two_gpus.current == 1
+    assert choose_device(torch.device("cuda", 1)).index == 1
+    assert two_gpus.current == choose_device(None).index == 0
+    two_gpus.current = 1
+    assert choose_device("cuda").index == 1
+    for name in ("cuda:2", "cuda:-1", "gpu"):
+        with pytest.raises(ValueError, match="device"):
+            choose_device(name)
+    monkeypatch.setenv("LOCAL_RANK", "0")
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
+    assert choose_device("cuda").index == 0
+    with pytest.raises(ValueError, match="cannot share"):
+        choose_device("cuda:1")
+
+
+def test_batches_shrink_with_the_free_memory(two_gpus):
+    sites = [batch_sites(torch.device("cuda", 1)) for two_gpus.free in (0, 2**30, 2**31, 2**40)]
+    assert sites[0] == 1 and 2 * sites[1] == sites[2] < sites[3] == 2**22
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("chosen", ["none", "tf32", "ieee"])
+def test_the_callers_precision_is_kept(two_gpus, request, device, chosen):
+    matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
+    request.addfinalizer(lambda: setattr(matmul, "fp32_precision", "none"))
+    matmul.fp32_precision = chosen
+    with pytest.raises(ZeroDivisionError), this_process(device):
+        assert matmul.fp32_precision == ("tf32" if (device, chosen) == ("cuda", "none") else chosen)
+        raise ZeroDivisionError
+    assert (matmul.fp32_precision, cudnn.benchmark) == (chosen, False)
