@@ -59,6 +59,11 @@ def publish(name: str, rows: list[dict[str, Any]]) -> None:
     (RESULTS / f"{name}.md").write_text(table + "\n", encoding="utf-8")
 
 
+def factor(ratio: float) -> str:
+    """Such as ``"2.5×"`` or ``"1,200×"``."""
+    return f"{ratio:,.{int(ratio < 10)}f}×"
+
+
 def duration(seconds: float) -> str:
     """Such as ``"12.3 µs"``."""
     unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)

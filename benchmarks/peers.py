@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from benchmarks import curves, topology
 from benchmarks.ensembles import KINDS, ensemble
-from benchmarks.harness import RESULTS, Race, duration, publish, seconds_per_sample
+from benchmarks.harness import RESULTS, Race, duration, factor, publish, seconds_per_sample
 
 
 def main() -> None:
@@ -19,10 +19,7 @@ def main() -> None:
     ratios = times[..., 1] / times[..., 0]
     rows = [
         {"Job": race.job, "L": race.size, "Peer": race.peer}
-        | {
-            kind.capitalize(): f"{ratio:,.{int(ratio < 10)}f}×"
-            for kind, ratio in zip(KINDS, row, strict=True)
-        }
+        | {kind.capitalize(): factor(ratio) for kind, ratio in zip(KINDS, row, strict=True)}
         | {"Ours, critical": duration(ours)}
         for race, row, ours in zip(races, ratios, times[:, KINDS.index("critical"), 0], strict=True)
     ]

@@ -1,4 +1,4 @@
-"""How time grows with the lattice and the samples, what a second core gives, and peak memory."""
+"""How time grows with the lattice and the samples, and peak memory."""
 
 import tempfile
 from collections.abc import Callable
@@ -10,7 +10,6 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import xytopo as xt
-import xytopo_gan as xg
 from benchmarks.ensembles import ensemble
 from benchmarks.harness import best_time, duration, publish, run_python
 from xytopo.geometry.curves import COUNT_NAMES
@@ -46,19 +45,6 @@ def growth_with_size() -> None:
     publish("growth", rows)
 
 
-def second_core() -> None:
-    angles = critical(16, 20_000)
-    jobs = {name: partial(job, angles) for name, job in JOBS.items()}
-    jobs["`compare`"] = partial(xt.compare, angles[:10_000], angles[10_000:])
-    jobs["`simulate`"] = partial(xg.simulate, 16, 0.8, len(angles), seed=0)
-    rows = []
-    for name, job in jobs.items():
-        one, two = (min(seconds(job, workers=workers) for _ in range(2)) for workers in (1, 2))
-        times = {"One core": duration(one), "Two cores": duration(two), "Gain": f"{one / two:.2f}×"}
-        rows.append({"20,000 configurations of 16×16": name} | times)
-    publish("cores", rows)
-
-
 def peak_memory(folder: Path) -> None:
     angles, costs = critical(16, 200_000).astype(np.float32), {}
     real, fake, frame = (folder / f"{name}.npy" for name in ("real", "fake", "frame"))
@@ -79,6 +65,5 @@ def peak_memory(folder: Path) -> None:
 
 def main() -> None:
     growth_with_size()
-    second_core()
     with tempfile.TemporaryDirectory() as folder:
         peak_memory(Path(folder))

@@ -83,7 +83,6 @@ def default_dataset(workers: int) -> dict[str, str]:
 
 def main() -> None:
     xg.simulate(8, 0.2, 32, xg.vortex_pair(8, OFFSET), seed=0)  # compile
-    # First, because a child's peak of memory is never less than its parent's was.
     publish("simulator-dataset", [default_dataset(workers) for workers in (1, 2)])
     publish("simulator", [race(size, t) for size in BASELINE_RUN for t in (0.2, 0.8)])
 

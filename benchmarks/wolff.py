@@ -6,8 +6,8 @@ import numba
 import numpy as np
 from numpy import float32, uint64
 
-from xytopo.statistics.autocorrelation import integrated_time
-
+#: Flips between two records, which are then a few to an autocorrelation time.
+CLUSTERS = 8
 #: A bond joins if its cost exceeds an exponential variate, which is looked up instead of computed.
 _VARIATES = -np.log((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
 
@@ -47,7 +47,7 @@ def _flip_clusters(
                 spins[other, 1] -= change * y
                 queue[count], pulls[count] = other, along
                 count += uint64(joins)
-        flipped += np.int64(count)
+        flipped += int(np.int64(count))
     return flipped
 
 
@@ -59,9 +59,9 @@ def run(side: int, temperature: float, records: int) -> tuple[np.ndarray, float]
     rng, spins = np.random.default_rng(0), np.zeros((side * side, 2), np.float32)
     spins[:, 0] = 1
     field = spins.view(np.complex64).reshape(side, side)
-    _flip_clusters(spins, side, 1 / temperature, rng.random((300, 3)), _VARIATES)
+    _flip_clusters(spins, side, 1 / temperature, rng.random((400, 3)), _VARIATES)
     series, seconds = np.empty((records, 2)), 0.0
-    for record, draws in zip(series, rng.random((records, 8, 3)), strict=True):
+    for record, draws in zip(series, rng.random((records, CLUSTERS, 3)), strict=True):
         began = time.process_time()
         _flip_clusters(spins, side, 1 / temperature, draws, _VARIATES)
         seconds += time.process_time() - began
@@ -69,8 +69,3 @@ def run(side: int, temperature: float, records: int) -> tuple[np.ndarray, float]
         bonds = field.conj() * (np.roll(field, 1, 0) + np.roll(field, 1, 1))
         record[:] = -bonds.real.mean(dtype=float), abs(field.mean(dtype=complex))
     return series, seconds / records
-
-
-def slower_time(series: np.ndarray) -> float:
-    """How many records count as one."""
-    return float(integrated_time(series).max())

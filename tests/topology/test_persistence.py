@@ -203,7 +203,8 @@ def test_an_array_without_a_configuration_is_refused(shape, message):
 
 
 @pytest.mark.parametrize("function", [xt.filtration, xt.persistence, xt.descriptors])
-def test_a_result_beyond_any_memory_is_refused(function):
-    spins = xt.Spins(np.broadcast_to(0.0, (10**9, 64, 64)))
+def test_a_result_beyond_the_memory_is_refused(function, monkeypatch):
+    monkeypatch.setattr("xytopo.core.limits.free_memory", lambda: 0)
+    spins = xt.Spins(np.zeros((400_000, 4, 4)))
     with pytest.raises(xt.InputError, match="GB of memory"):
         function(spins)

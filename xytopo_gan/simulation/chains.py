@@ -21,8 +21,8 @@ Method = Literal["overrelaxation", "metropolis"]
 CLEARANCE = 1e-5
 #: Spins times sweeps in one call of a kernel: a few hundredths of a second, so that Ctrl-C works.
 _CALL_WORK = 2**23
-#: Sweeps in one call, before spins are set to unit length again.
-_LONGEST_CALL = 256
+#: Sweeps between conversions to ticks and back, which take time but restore the spins' length.
+_SHORTEST_CALL, _LONGEST_CALL = 6, 256
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Chains:
     def advance(self, sweeps: int) -> None:
         """Make sweeps, in place."""
         plain, twists = self.moves.method == "metropolis", self._steps(twist_steps)
-        longest = 1 if plain and len(twists) else min(self._batch, _LONGEST_CALL)
+        longest = 1 if plain and len(twists) else min(max(self._batch, _SHORTEST_CALL), _LONGEST_CALL)
         for part in chunks(sweeps, 1, longest):
             checkpoint()
             if plain:
