@@ -87,7 +87,7 @@ def samples(both: list[Executor]) -> Iterator[Row]:
     for side, n, records, target in (
         (32, 8192, 20_000, 5),
         (128, 2048, 5000, 10),
-        (512, 512, 1200, 10),
+        (512, 1000, 1200, 10),
     ):
         [ours] = simulations(both[:1], 1 if side == 512 else 3, side, CRITICAL, n, None)
         series, seconds = wolff.run(side, CRITICAL, records)

@@ -5,7 +5,7 @@ Choices are written as selections: a mispredicted branch costs as much as the re
 """
 
 import numpy as np
-from numpy import uint32, uint64
+from numpy import int32, uint32, uint64
 
 from xytopo.core.jit import kernel, step
 from xytopo.topology.filtration import Filtration
@@ -28,7 +28,7 @@ def pair(cells: Filtration) -> Pairing:
     forest = np.empty(sites, np.int64), np.empty((2, sites), uint32), np.empty(2 * sites, bool)
     bits = digit_bits(2 * sites)
     sorting = np.empty((2, 2 * sites), uint64), np.empty((2, 1 << bits), uint32)
-    merging = np.empty((3, 2 * sites), uint32), np.empty((_BATCH, 4), uint32)
+    merging = np.empty((2, 2 * sites), uint32), np.empty((_BATCH, 4), uint32)
     _pair(edges, plaquettes, width, partners, windings, *forest, bits, *sorting, *merging)
     return Pairing(partners, windings)
 
@@ -50,14 +50,14 @@ def _pair(
     found: np.ndarray,
 ) -> None:
     """An edge joins clusters of sites, or of plaquettes, or is one of two left in the queue."""
-    far_ends, queue = by_edge[:2], by_edge[2]
-    _find_far_ends(width, far_ends)
+    queue, far_ends = by_edge[0], by_edge[1]
     for i in range(len(edges)):
         pair_locally(edges[i], plaquettes[i], width, site_births, parents, partners[i], unpaired)
         count = sort_unpaired(edges[i], unpaired, bits, keys, slots, queue)
         for side in range(2):
             forest = plaquettes[i] if side else site_births, parents[side], partners[i, side]
-            count = _merge(queue[:count], side, far_ends[side], found, *forest)
+            _find_far_ends(queue[:count], side, width, len(site_births), far_ends)
+            count = _merge(queue[:count], side, far_ends, found, *forest)
             for j in range(count // 2):  # the other side takes the rest backwards
                 k = uint64(count - 1 - j)
                 queue[j], queue[k] = queue[k], queue[j]
@@ -65,16 +65,22 @@ def _pair(
 
 
 @step
-def _find_far_ends(width: int, far_ends: np.ndarray) -> None:
-    """Each edge's other site, and its other plaquette. The near ones have its site's number."""
-    sites = far_ends.shape[1] // 2
-    for site in range(sites):
-        along_x = uint64(sites + site)
-        far_ends[0, site] = site + width if site + width < sites else site + width - sites
-        far_ends[0, along_x], far_ends[1, site] = site + 1, site - 1
-        far_ends[1, along_x] = site - width if site >= width else site - width + sites
-    for first in range(0, sites, width):
-        far_ends[0, sites + first + width - 1], far_ends[1, first] = first, first + width - 1
+def _find_far_ends(
+    queue: np.ndarray, side: int, width: int, sites: int, far_ends: np.ndarray
+) -> None:
+    """Each queued edge's other site, or other plaquette. The near one has its site's number.
+
+    This loop vectorises. A table of all edges' ends would miss the cache on a large lattice.
+    """
+    sign, wrapping = (-1, 0) if side else (1, width - 1)
+    for j in range(len(queue)):
+        along_x = queue[j] >= sites
+        near = int32(queue[j] - sites if along_x else queue[j])
+        column = int32(near - width * int32((near + 0.5) * (1 / width)))
+        sideways = int32(near + sign * (1 - width) if column == wrapping else near + sign)
+        upright = int32(near + sign * width)
+        upright = int32(upright - sign * sites if uint32(upright) >= sites else upright)
+        far_ends[j] = sideways if along_x != side else upright
 
 
 @step
@@ -91,7 +97,7 @@ def _merge(
     kept, older = 0, uint32(0)
     for first in range(0, len(queue), _BATCH):
         batch = queue[first : first + _BATCH]
-        _look_ahead(batch, far_ends, parents, found)
+        _look_ahead(batch, far_ends[first:], parents, found)
         for j in range(len(batch)):
             edge, a, b = batch[j], found[j, 2], found[j, 3]
             while (parents[a] ^ a) | (parents[b] ^ b):
@@ -118,6 +124,6 @@ def _look_ahead(
     for j in range(len(batch)):
         edge, if_along_x = batch[j], uint32(batch[j] - len(parents))
         near = if_along_x if if_along_x < edge else edge
-        a, b = parents[parents[near]], parents[parents[far_ends[edge]]]
+        a, b = parents[parents[near]], parents[parents[far_ends[j]]]
         found[j, 0], found[j, 1] = a, b
         found[j, 2], found[j, 3] = parents[parents[parents[a]]], parents[parents[parents[b]]]
