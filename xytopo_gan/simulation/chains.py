@@ -101,7 +101,9 @@ class Chains:
     def advance(self, sweeps: int) -> None:
         """Make sweeps, in place."""
         plain, twists = self.moves.method == "metropolis", self._steps(twist_steps)
-        longest = 1 if plain and len(twists) else min(max(self._batch, _SHORTEST_CALL), _LONGEST_CALL)
+        longest = (
+            1 if plain and len(twists) else min(max(self._batch, _SHORTEST_CALL), _LONGEST_CALL)
+        )
         for part in chunks(sweeps, 1, longest):
             checkpoint()
             if plain:
