@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import click
 import numpy as np
@@ -152,3 +153,11 @@ def test_a_ulimit_that_would_break_the_libraries_is_no_verdict(pytestconfig):
     done = subprocess.run(command, capture_output=True, text=True, cwd=root, timeout=60)
     assert done.returncode == 2
     assert "ulimit" in done.stderr
+
+
+@pytest.mark.parametrize("line", ["simulate --free -T 1", "dataset"])
+def test_samples_that_the_disk_cannot_take_are_not_made(line, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=10**6))
+    result = xytopo(f"{line} -n 2000 -o out.npz", gan)
+    assert result.exit_code == 2
+    assert "of the disk" in result.stderr

@@ -51,3 +51,11 @@ def test_a_frame_that_is_far_too_large_is_not_begun(monkeypatch):
     monkeypatch.setattr(bounds, "advance", None)
     spins = xt.Spins(np.zeros((1, 1024, 1024)))
     assert affordable_paths(spins, THRESHOLDS, 15)[1]["radius"].shape == (0, 128)
+
+
+def test_hours_of_exact_diameters_are_announced(monkeypatch, caplog):
+    monkeypatch.setattr(bounds, "advance", lambda *_: (10**6, 0))
+    xt.descriptors(xt.Spins(np.zeros((1, 30, 30))))
+    assert "minutes" not in caplog.text
+    xt.descriptors(xt.Spins(np.zeros((40, 3, 8192))), 2, "radius")
+    assert "minutes" in caplog.text

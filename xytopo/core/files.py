@@ -1,6 +1,7 @@
 """Writing files so that a crash never leaves half of one, and nothing is lost by accident."""
 
 import os
+import shutil
 import signal
 import stat
 import tempfile
@@ -37,10 +38,13 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         draft.replace(target)
 
 
-def check_target(path: PathLike, *, force: bool, inputs: Iterable[PathLike] = ()) -> None:
+def check_target(
+    path: PathLike, *, force: bool, inputs: Iterable[PathLike] = (), size: int = 0
+) -> None:
     """Refuse, before any work is done, an output that must not or cannot be written.
 
-    An input is never overwritten, and any other file only with ``force``.
+    An input is never overwritten, and any other file only with ``force``. ``size`` is the least
+    number of bytes that the output will take.
     """
     with _writing(path):
         if _existing(path):
@@ -57,6 +61,11 @@ def check_target(path: PathLike, *, force: bool, inputs: Iterable[PathLike] = ()
         with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
             trial.write(b"\0")
             os.fsync(trial.fileno())
+        if size and 0 < (free := shutil.disk_usage(folder).free) < size:  # 0 may mean "unknown"
+            raise InputError(
+                f"cannot write {path}: it takes {size / 1e9:,.1f} GB or more, "
+                f"and {free / 1e9:,.1f} GB of the disk are free"
+            )
 
 
 def _existing(path: PathLike) -> os.stat_result | None:

@@ -13,27 +13,15 @@ from xytopo.core.parallel import Workers, chunks, run
 from xytopo.core.spins import Spins
 from xytopo.geometry.curves import PATH_NAMES, Curves
 from xytopo.geometry.descriptors import path_weight, rising_thresholds
-from xytopo.geometry.measures import TABLE_SITES, Measures
+from xytopo.geometry.measures import Measures, path_seconds
 from xytopo.topology.filtration import PlaquetteRule, filter_chunk
+
+__all__ = ["affordable_paths", "path_seconds"]
 
 #: The kernels count their work in visits of a search to a site. One core makes about so many.
 VISITS_PER_SECOND = 2e8
 #: Few lattices take less than their estimate over this. Beyond, no sample is even begun.
 _EASIEST = 5
-
-
-def path_seconds(shape: tuple[int, int], n_thresholds: int = 128) -> float:
-    """About how long the ``diameter`` and ``radius`` curves of one configuration take on one core.
-
-    It is an estimate for hot and critical tori, the slowest kinds. `affordable_paths` has a bound.
-
-    >>> path_seconds((16, 16)) < 0.001 < path_seconds((64, 64)) < 1 < path_seconds((512, 512))
-    True
-    """
-    n_sites = shape[0] * shape[1]
-    if n_sites <= TABLE_SITES:
-        return 2e-4 * (n_sites / 256) ** 2.5 + 2e-5
-    return n_sites * (1e-8 * min(n_thresholds, 2 * n_sites) + 1e-7 * max(shape))
 
 
 def affordable_paths(

@@ -1,5 +1,6 @@
 """Geometric and topological descriptors of a filtration, as curves over the threshold."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -13,7 +14,7 @@ from xytopo.core.progress import progress_bar
 from xytopo.core.spins import Spins
 from xytopo.core.tables import Table, stacked
 from xytopo.geometry.curves import NAMES, PATH_NAMES, Curves
-from xytopo.geometry.measures import Measures
+from xytopo.geometry.measures import Measures, path_seconds
 from xytopo.io.arrays import SpinsLike
 from xytopo.topology.filtration import Filtration, PlaquetteRule, as_source, filter_chunk, split
 
@@ -21,6 +22,8 @@ DEFAULT_THRESHOLDS = 128
 MAX_THRESHOLDS = 2**20
 #: For each site of the sample that is being measured.
 _WORKING_BYTES = 160
+#: Longer work on shortest paths is announced.
+_PATIENCE_SECONDS = 600
 
 
 def descriptors(
@@ -73,7 +76,10 @@ def descriptors(
     n_sites = source.lattice[0] * source.lattice[1]
     size = 8 * len(source) * len(grid) * len(names) + _WORKING_BYTES * n_sites
     check_memory(size, "pass fewer thresholds, names or samples")
-    work = path_weight(n_sites) if set(names) & set(PATH_NAMES) else n_sites
+    work = n_sites
+    if set(names) & set(PATH_NAMES):
+        work = path_weight(n_sites)
+        _announce(len(source) * path_seconds(source.lattice, len(grid)))
     parts = chunks(len(source), max(work, len(grid)))
     measure = partial(_measure, grid, names, plaquette, isolated_vertices)
     results = run(measure, split(source, parts), workers)
@@ -121,6 +127,15 @@ def checked_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
         cause = f"there is no curve {unknown[0]!r}" if unknown else "names is empty"
         raise InputError(f"{cause}: choose from {', '.join(NAMES)}")
     return tuple(dict.fromkeys(chosen))
+
+
+def _announce(seconds: float) -> None:
+    if seconds > _PATIENCE_SECONDS:
+        logging.getLogger("xytopo").warning(
+            "Exact diameters and radii may take %.0f minutes of processor time here. "
+            "names= leaves them out.",
+            seconds / 60,
+        )
 
 
 def _measure(

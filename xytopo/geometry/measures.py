@@ -12,6 +12,20 @@ from xytopo.topology.filtration import Filtration
 TABLE_SITES = 640
 
 
+def path_seconds(shape: tuple[int, int], n_thresholds: int = 128) -> float:
+    """About how long the ``diameter`` and ``radius`` curves of one configuration take on one core.
+
+    It is an estimate for hot and critical tori, the slowest kinds. `affordable_paths` has a bound.
+
+    >>> path_seconds((16, 16)) < 0.001 < path_seconds((64, 64)) < 1 < path_seconds((512, 512))
+    True
+    """
+    n_sites = shape[0] * shape[1]
+    if n_sites <= TABLE_SITES:
+        return 2e-4 * (n_sites / 256) ** 2.5 + 2e-5
+    return n_sites * (1e-8 * min(n_thresholds, 2 * n_sites) + 1e-7 * max(shape))
+
+
 class Measures:
     """The curves of a few samples, each an (n, thresholds) attribute computed on first use.
 

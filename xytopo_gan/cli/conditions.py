@@ -1,5 +1,6 @@
 """The options that say what to draw and where to write it, which the commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import click
 
 from xytopo.console import say, together
 from xytopo.core.errors import InputError
+from xytopo.core.files import check_target
 
 if TYPE_CHECKING:
     import numpy as np
@@ -97,6 +99,14 @@ def chosen_pattern(
             )
         return vortex_pair(shape, pair)
     return np.zeros(shape, np.int8) if vortex_free else None
+
+
+def check_output(
+    output: Path, force: bool, n: int, shape: tuple[int, int], inputs: Iterable[Path | None] = ()
+) -> None:
+    """Refuse an output that cannot take ``n`` samples, which need 4 bytes a site at least."""
+    size = 4 * n * shape[0] * shape[1]
+    check_target(output, force=force, inputs=[path for path in inputs if path], size=size)
 
 
 def write_samples(spins: "Spins", output: Path, force: bool) -> None:

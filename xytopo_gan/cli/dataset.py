@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from xytopo.console import choose_workers, force_option, scheduler_option, workers_option
-from xytopo.core.files import check_target
 from xytopo_gan.cli.conditions import (
     DEFAULT_SIZE,
+    check_output,
     output_option,
     seed_option,
     size_option,
@@ -57,9 +57,10 @@ def dataset(
     """
     from xytopo_gan.simulation.dataset import PAPER_TEMPERATURES, make_dataset
 
-    check_target(output, force=force)
+    shape = size or (DEFAULT_SIZE, DEFAULT_SIZE)
+    check_output(output, force, samples, shape)
     spins = make_dataset(
-        size or DEFAULT_SIZE,
+        shape,
         samples,
         seed,
         temperatures=temperatures or PAPER_TEMPERATURES,

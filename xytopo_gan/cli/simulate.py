@@ -7,9 +7,9 @@ import click
 
 from xytopo.console import choose_workers, force_option, scheduler_option, workers_option
 from xytopo.core.errors import InputError
-from xytopo.core.files import check_target
 from xytopo_gan.cli.conditions import (
     DEFAULT_SIZE,
+    check_output,
     chosen_pattern,
     condition_options,
     output_option,
@@ -75,14 +75,16 @@ def simulate(
     """Draw independent equilibrium samples of the XY model, free or with pinned defects."""
     from xytopo_gan.simulation import sampling
 
-    check_target(output, force=force, inputs=[defects_file] if defects_file else [])
     pattern = chosen_pattern(size, vortex_free, pair, defects_file, {"--free": free})
     if temperature is None:
         raise InputError("give the temperature, as in --temperature 0.8")
+    height, width = (size or (DEFAULT_SIZE, DEFAULT_SIZE)) if pattern is None else pattern.shape
+    n = samples or 1000
+    check_output(output, force, n, (height, width), [defects_file])
     spins = sampling.simulate(
-        (size or DEFAULT_SIZE) if pattern is None else (pattern.shape[0], pattern.shape[1]),
+        (height, width),
         temperature,
-        samples or 1000,
+        n,
         pattern,
         seed,
         sector=sector,
