@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import sys
 import traceback
 from collections.abc import Callable
@@ -100,6 +101,8 @@ def choose_workers(workers: int | None, scheduler: str | None) -> Any:
         from distributed import Client
     except ImportError as error:
         raise InputError("--scheduler needs Dask: install xytopo's 'dask' extra") from error
+    # It would log a lost scheduler as pages of tracebacks, beside the one line that says so.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         return click.get_current_context().with_resource(Client(scheduler, timeout=10))
     except (OSError, ValueError) as error:
