@@ -3,21 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
 from xytopo.core.parallel import Result, Task, Workers, run
 
 
-def share_memory(workers: Workers) -> bool:
-    """Whether these workers are threads of this process."""
-    return workers is None or isinstance(workers, Integral)
-
-
 def fill(
     function: Callable[[Task, np.ndarray], Result],
     tasks: Sequence[Task],
-    places: Sequence[np.ndarray],
+    places: Sequence[Any],
     workers: Workers = None,
 ) -> Iterator[Result]:
     """Yield ``function(task, place)`` for each task, where the function writes into ``place``.
@@ -31,7 +27,7 @@ def fill(
     array([1., 2.])
     """
     pairs = list(zip(tasks, places, strict=True))
-    if share_memory(workers):
+    if workers is None or isinstance(workers, Integral):
         yield from run(lambda pair: function(*pair), pairs, workers)
         return
     orders = [(task, place.shape, place.dtype) for task, place in pairs]

@@ -12,7 +12,6 @@ from xytopo.core.parallel import Workers, chunks, run
 from xytopo.core.progress import progress_bar
 from xytopo_gan.simulation.arguments import (
     Size,
-    check_memory,
     checked_temperature,
     chosen_seed,
     simulated_shape,
@@ -20,8 +19,11 @@ from xytopo_gan.simulation.arguments import (
 )
 from xytopo_gan.simulation.patterns import pair_offsets, random_pairs, vortex_pair
 from xytopo_gan.simulation.sampling import simulate
+from xytopo_gan.simulation.storage import Allocator, Drawn, in_memory
 
 PAPER_TEMPERATURES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+#: Each batch makes a pilot run of its own, so it should not be small.
+_BATCH_SITES = 2**22
 
 
 class _Batch(NamedTuple):
@@ -72,13 +74,42 @@ def make_dataset(
     >>> len(data), int((data.temperature == 0.4).sum()), int(data.defects.any(axis=(1, 2)).sum())
     (60, 30, 40)
     """
+    drawn = draw_dataset(
+        in_memory,
+        size,
+        samples,
+        seed,
+        temperatures=temperatures,
+        pairs=pairs,
+        max_distance=max_distance,
+        patterns=patterns,
+        workers=workers,
+        progress=progress,
+    )
+    return drawn.spins()
+
+
+def draw_dataset(
+    allocate: Allocator,
+    size: Size,
+    samples: int,
+    seed: int | None,
+    *,
+    temperatures: Sequence[float],
+    pairs: int,
+    max_distance: float,
+    patterns: int,
+    workers: Workers,
+    progress: bool,
+) -> Drawn:
+    """`make_dataset`, into the room that ``allocate`` gives."""
     shape, seed = simulated_shape(size), chosen_seed(seed)
     samples = whole_number("samples", samples)
     levels = [checked_temperature(level) for level in np.ravel(temperatures)]
     if not levels:
         raise InputError("temperatures is empty: give at least one")
     pairs, patterns = whole_number("pairs", pairs), whole_number("patterns", patterns)
-    check_memory(samples, shape)
+    values, defects = (allocate((samples, *shape), dtype) for dtype in (np.float32, np.int8))
 
     rng = np.random.default_rng(seed)
     count = -(-samples // len(levels))
@@ -94,13 +125,12 @@ def make_dataset(
         for level, temperature in enumerate(levels):
             numbers = np.flatnonzero(kind == index) * len(levels) + level
             numbers = numbers[numbers < samples]
-            for part in chunks(len(numbers), pattern.size, chunk_sites=2**20):
+            for part in chunks(len(numbers), pattern.size, _BATCH_SITES):
                 chosen = placements[numbers[part] // len(levels)]
                 batches.append(_Batch(pattern, temperature, chosen, int(rng.integers(2**53))))
                 slots.append(slot[numbers[part]])
 
-    values, labels = np.empty((samples, *shape)), np.empty(samples)
-    defects = np.empty(values.shape, np.int8)
+    labels = np.empty(samples)
     with progress_bar(samples, "Simulating", progress) as bar:
         for batch, where, drawn in zip(batches, slots, run(_draw, batches, workers), strict=True):
             values[where], defects[where] = drawn
@@ -114,7 +144,7 @@ def make_dataset(
         "pairs": pairs,
         "max_distance": max_distance,
     }
-    return Spins(values, temperature=labels, defects=defects, provenance=provenance)
+    return Drawn(values, {"temperature": labels, "defects": defects}, provenance)
 
 
 def _pool(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Drawing:
 
     def draw(
         self,
-        values: np.ndarray,
+        values: Any,
         lengths: np.ndarray,
         stream: np.random.SeedSequence,
         workers: Workers,
@@ -66,20 +66,20 @@ class Drawing:
         return all(look_independent(list(sector)) for sector in zip(*traces, strict=True))
 
 
-def _draw_block(drawing: Drawing, block: Block, values: np.ndarray) -> list[Trace]:
+def _draw_block(drawing: Drawing, block: Block, values: Any) -> list[Trace]:
     """Fill in a block's samples. If they are checked, return a trace for each sector."""
     lengths, rng = block.lengths, np.random.default_rng(block.stream)
     times = np.arange(lengths.max())[:, np.newaxis]
     rows = np.where(times < lengths, lengths.cumsum() - lengths + times, -1)
     sectors = rng.integers(len(drawing.plans), size=rows.shape)
     turns = rng.integers(-(2**31), 2**31, len(values), np.int32) * np.int32(drawing.rotate)
-    monitor, traces, flat = Monitor(drawing.defects), [], values.reshape(len(values), -1)
+    monitor, traces = Monitor(drawing.defects), []
     for sector, plan in enumerate(drawing.plans):
         chains = plan.chains.fork(rng, slice(block.first, block.first + len(lengths)))
         chains.advance(plan.burn_in)
         wanted, series = np.where(sectors == sector, rows, -1), []
         for ticks in chains.records(len(rows), plan.thinning):
-            _copy_out(ticks.reshape(len(ticks), flat.shape[1], -1), wanted, turns, flat)
+            _keep(ticks, wanted[: len(ticks)], turns, values)
             wanted = wanted[len(ticks) :]
             if drawing.checked:
                 series.append(monitor.series(ticks)[: chains.used])
@@ -88,17 +88,29 @@ def _draw_block(drawing: Drawing, block: Block, values: np.ndarray) -> list[Trac
     return traces
 
 
-@kernel(_nrt=False)
-def _copy_out(ticks: np.ndarray, rows: np.ndarray, turns: np.ndarray, values: np.ndarray) -> None:
-    """Turn (time, N, chains) ticks into the rows ``rows[time, chain]`` of values, unless negative.
+def _keep(ticks: np.ndarray, rows: np.ndarray, turns: np.ndarray, values: Any) -> None:
+    """Put (time, H, W, chains) ticks into the rows ``rows[time, chain]``, unless those are -1."""
+    chain, time = np.nonzero(rows.T >= 0)
+    flat, chosen = ticks.reshape(len(ticks), -1, ticks.shape[3]), rows[time, chain]
+    picks = np.stack([time, chain, turns[chosen]], axis=1)
+    if isinstance(values, np.ndarray):
+        _turned(flat, picks, chosen, values.reshape(len(values), -1))
+        return
+    angles = np.empty((len(chosen), *ticks.shape[1:3]), np.float32)
+    _turned(flat, picks, np.arange(len(chosen)), angles.reshape(len(chosen), flat.shape[1]))
+    values[chosen] = angles
 
-    The radians are rounded to float32, so that a file of that precision holds them whole.
+
+@kernel(_nrt=False)
+def _turned(ticks: np.ndarray, picks: np.ndarray, rows: np.ndarray, angles: np.ndarray) -> None:
+    """Fill a row of radians for each time, chain and turn among the ``picks``.
+
+    They are rounded to float32, so that a file of that precision holds them whole.
     """
-    for time in range(len(ticks)):
-        for tile in range(0, values.shape[1], _TILE):
-            for chain in range(rows.shape[1]):
-                row = rows[time, chain]
-                for k in range(min(_TILE, values.shape[1] - tile) if row >= 0 else 0):
-                    site = np.uint64(tile + k)
-                    angle = np.int32(ticks[time, site, chain] + turns[row])
-                    values[row, site] = np.float32(angle) * np.float32(TICK)
+    for tile in range(0, angles.shape[1], _TILE):
+        for i in range(len(picks)):
+            time, chain, turn, row = picks[i, 0], picks[i, 1], picks[i, 2], rows[i]
+            for k in range(min(_TILE, angles.shape[1] - tile)):
+                site = np.uint64(tile + k)
+                angle = np.int32(ticks[time, site, chain] + turn)
+                angles[row, site] = np.float32(angle) * np.float32(TICK)

@@ -12,7 +12,6 @@ from xytopo.core.parallel import Workers
 from xytopo.core.resources import cores
 from xytopo_gan.simulation.arguments import (
     Size,
-    check_memory,
     checked_temperature,
     chosen_seed,
     simulated_shape,
@@ -23,6 +22,7 @@ from xytopo_gan.simulation.chains import Chains, Method, Moves
 from xytopo_gan.simulation.drawing import Drawing
 from xytopo_gan.simulation.mixing import Plan, plans
 from xytopo_gan.simulation.patterns import checked_pattern, sectors
+from xytopo_gan.simulation.storage import Allocator, Drawn, in_memory
 from xytopo_gan.simulation.tempering import Ladder
 
 
@@ -89,14 +89,52 @@ def simulate(
     >>> spins, bool((xt.winding_numbers(spins) == defects).all())
     (Spins(100 × 16×16, polar, torus), True)
     """
+    drawn = draw_samples(
+        in_memory,
+        size,
+        temperature,
+        n,
+        defects,
+        seed,
+        sector=sector,
+        method=method,
+        step=step,
+        burn_in=burn_in,
+        thinning=thinning,
+        chains=chains,
+        rotate=rotate,
+        workers=workers,
+        progress=progress,
+    )
+    return drawn.spins()
+
+
+def draw_samples(
+    allocate: Allocator,
+    size: Size,
+    temperature: float,
+    n: int,
+    defects: ArrayLike | None,
+    seed: int | None,
+    *,
+    sector: Sector | None,
+    method: Method,
+    step: float | None,
+    burn_in: int | None,
+    thinning: int | None,
+    chains: int | None,
+    rotate: bool,
+    workers: Workers,
+    progress: bool,
+) -> Drawn:
+    """`simulate`, into the room that ``allocate`` gives."""
     shape, temperature = simulated_shape(size), checked_temperature(temperature)
     n, seed = whole_number("n", n), chosen_seed(seed)
     _check_options(method, step, burn_in, thinning, chains)
-    check_memory(n, shape)
     if defects is None and sector is not None:
         raise InputError("the free model keeps to no sector: give defects too, or leave it out")
     pattern = np.zeros(shape, np.int8) if defects is None else checked_pattern(defects, shape)
-    windings = sectors(pattern, sector)
+    windings, values = sectors(pattern, sector), allocate((n, *shape), np.float32)
 
     stream = np.random.SeedSequence(seed)
     # A twist that the defects do not call for may press any bond against the wall.
@@ -111,7 +149,6 @@ def simulate(
         pilot.threads = _pilot_threads(workers)
         offers.append(_plans(pilot, pattern, burn_in, thinning, progress))
 
-    values = np.empty((n, *shape))
     for chosen in zip(*offers, strict=False):
         drawing = Drawing(list(chosen), pattern, rotate, checked=thinning is None)
         lengths = drawing.chain_lengths(n, chains)
@@ -134,13 +171,13 @@ def simulate(
         "tempered": any(isinstance(plan.chains, Ladder) for plan in chosen),
         "checked": drawing.checked,
     }
-    return Spins(
-        values,
-        temperature=np.full(n, temperature),
-        defects=None if defects is None else np.broadcast_to(pattern, values.shape),
-        chain=np.repeat(np.arange(len(lengths)), lengths),
-        provenance=provenance,
-    )
+    labels = {
+        "temperature": np.broadcast_to(temperature, n),
+        "chain": np.repeat(np.arange(len(lengths)), lengths),
+    }
+    if defects is not None:
+        labels["defects"] = np.broadcast_to(pattern, values.shape)
+    return Drawn(values, labels, provenance)
 
 
 def _pilot_threads(workers: Workers) -> int:
