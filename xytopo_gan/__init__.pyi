@@ -9,6 +9,7 @@ from .simulation.patterns import vortex_pair as vortex_pair
 from .simulation.refinement import refine as refine
 from .simulation.sampling import simulate as simulate
 from .tracks import pattern as pattern
+from .training.callbacks import Validation as Validation
 from .training.presets import PRESETS as PRESETS
 from .training.presets import Preset as Preset
 from .training.run import Run as Run

@@ -23,6 +23,16 @@ from xytopo_gan.training.presets import PRESETS
 @click.option(
     "--device", type=click.Choice(["cpu", "cuda"]), help="[default: a GPU if there is one]"
 )
+@click.option(
+    "--hamiltonian",
+    metavar="TEXT",
+    help="That of the data, such as xy or xy:jx=0.9,nematic=0.3. Adds its free energy (spinwave).",
+)
+@click.option(
+    "--validate",
+    type=click.Path(exists=True, path_type=Path),
+    help="Held-out spins, or their measurements, to compare with each time the run is measured.",
+)
 @click.option("--resume", is_flag=True, help="Go on from the folder's last checkpoint.")
 @force_option
 def train(
@@ -34,13 +44,12 @@ def train(
     seed: int | None,
     no_fourier_critic: bool,
     device: str | None,
+    hamiltonian: str | None,
+    validate: Path | None,
     resume: bool,
     force: bool,
 ) -> None:
     """Train a generator on DATA, such as a file from 'xytopo-gan dataset'.
-
-    The spinwave preset learns the XY model at J = 1 from its energy, and takes little but the
-    defects and temperatures from DATA. To learn other data, use one of the paper's presets.
 
     The folder receives the generator, a checkpoint every minute, and the metrics with their plots.
     For several GPUs, start it as 'torchrun --nproc-per-node 4 -m xytopo_gan train ...'.
@@ -57,6 +66,8 @@ def train(
             minutes=minutes,
             seed=seed,
             fourier_critic=not no_fourier_critic,
+            hamiltonian=hamiltonian,
+            callbacks=[xg.Validation(validate)] if validate else [],
             resume=resume,
             force=force,
             device=device,

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from xytopo import InputError, Spins, as_spins, winding_numbers
 from xytopo.core.files import PathLike
 from xytopo.core.parallel import Workers
+from xytopo.hamiltonians import attach
 from xytopo.io.arrays import SpinsLike
 from xytopo.physics.defects import torus_windings
 from xytopo.version import __version__
@@ -158,7 +159,7 @@ class SpinGenerator:
             "repaired": network.repaired - repaired_before,
             "wrong_defects": int(wrong.sum()),
         }
-        return spins.replace(provenance=provenance)
+        return attach(spins.replace(provenance=provenance), network.provenance.get("hamiltonian"))
 
     def generate_like(
         self,

@@ -101,7 +101,6 @@ class Generator(nn.Module, ABC):
     def to_angles(self, fields: Tensor, conditions: Conditions) -> Tensor:
         """(n, H, W) radians."""
 
-    @abstractmethod
     def training_pass(
         self, conditions: Conditions, progress: Tensor
     ) -> tuple[Tensor, dict[str, Tensor]]:
@@ -109,6 +108,7 @@ class Generator(nn.Module, ABC):
 
         The scalar ``progress`` is the fraction of the run that is done.
         """
+        return self(conditions), {}
 
     def sample(self, conditions: Conditions) -> Tensor:
         """(n, H, W) radians, from fresh noise."""

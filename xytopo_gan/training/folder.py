@@ -52,7 +52,10 @@ def read_checkpoint(folder: Path) -> tuple[Record, dict[str, Tensor]]:
     """The record and the tensors of the last checkpoint."""
     tensors, header = read_tensors(folder / CHECKPOINT_FILE, "checkpoint")
     try:
-        record = Record(**header["record"] | {"preset": Preset(**header["record"]["preset"])})
+        settings = header["record"]["preset"]
+        if settings["family"] == "spinwave":  # in release 0.1.0 it always learnt this one
+            settings.setdefault("hamiltonian", "xy")
+        record = Record(**header["record"] | {"preset": Preset(**settings)})
     except (KeyError, TypeError) as error:
         raise InputError(f"another version of xytopo began {folder}: resume with that") from error
     return record, tensors
@@ -69,6 +72,7 @@ def write_run(folder: Path, record: Record, trainer: Trainer) -> None:
         "steps": record.step,
         "seed": record.seed,
         "version": __version__,
+        "hamiltonian": record.preset.hamiltonian,
     }
     write_generator(generator, folder / GENERATOR_FILE)
     metrics = pd.DataFrame(record.metrics)

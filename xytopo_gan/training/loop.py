@@ -1,9 +1,12 @@
 """The one training loop: step, measure, save."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from xytopo.core.progress import progress_bar
+from xytopo_gan.generation.generator import SpinGenerator
+from xytopo_gan.training.callbacks import Callback
 from xytopo_gan.training.folder import Record, write_run
 from xytopo_gan.training.monitor import Monitor
 from xytopo_gan.training.trainer import Trainer
@@ -17,7 +20,15 @@ GPU_STEPS_AHEAD = 10  #: queued before the host waits for the device, to look at
 class Loop:
     """Takes a run from its record's step to its end. Only the first process measures and writes."""
 
-    def __init__(self, trainer: Trainer, monitor: Monitor, record: Record, folder: Path) -> None:
+    def __init__(
+        self,
+        trainer: Trainer,
+        monitor: Monitor,
+        record: Record,
+        folder: Path,
+        callbacks: Sequence[Callback],
+    ) -> None:
+        self.callbacks, self.stopping = callbacks, False
         self.trainer, self.monitor, self.record, self.folder = trainer, monitor, record, folder
         self.leads = trainer.process.rank == 0
         self.wall_origin = time.monotonic() - record.seconds
@@ -37,7 +48,7 @@ class Loop:
 
         with progress_bar(total, record.preset.name, progress and self.leads, "steps") as bar:
             bar.n = bar.last_print_n = bar.initial = record.step
-            ended = record.step == total
+            ended = record.step == total or trainer.process.agree(self.stopping)
             while not ended:
                 for _ in range(min(ahead, apart - record.step % apart, total - record.step)):
                     trainer.step()
@@ -57,7 +68,8 @@ class Loop:
                     )
                 if measures:
                     bar.set_postfix_str(self._measure(), refresh=False)
-                if saves:
+                    ended |= trainer.process.agree(self.stopping)
+                if saves or ended:
                     self._save()
                     saved_step, save_at = record.step, record.seconds + CHECKPOINT_SECONDS
                 bar.update(record.step - bar.n)
@@ -69,7 +81,14 @@ class Loop:
             return ""
         clock = {"step": record.step, "seconds": record.seconds, "cpu_seconds": record.cpu_seconds}
         rows = self.monitor(self.trainer.average)
-        record.metrics += [clock | row | losses for row in rows]
+        noted: dict[str, float] = {}
+        for callback in self.callbacks:
+            try:
+                noted |= callback(record.step, SpinGenerator(self.trainer.average)) or {}
+            except StopIteration:
+                self.stopping = True
+        noted = {name: float(value) for name, value in noted.items()}
+        record.metrics += [clock | row | losses | noted for row in rows]
         words = "|M| {generated_magnetization:.3f}, data {data_magnetization:.3f}"
         return (words + " at T = {temperature:g}").format_map(rows[-1])
 

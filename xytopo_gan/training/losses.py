@@ -10,6 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from xytopo_gan.networks.base import Conditions, Critic, Generator
+from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator
+from xytopo_gan.training.densities import free_energy_losses, likelihood_loss
+from xytopo_gan.training.presets import Preset
 
 Terms = dict[str, Tensor]
 
@@ -40,19 +43,27 @@ class CriticLoss(nn.Module):
 
 
 class GeneratorLoss(nn.Module):
-    """Minus the critics' mean score, plus the terms that the generator's family adds."""
+    """Minus the critics' mean score, and the terms that the family and the preset add."""
 
-    def __init__(
-        self, generator: Generator, critics: Sequence[Critic], adversarial_weight: float
-    ) -> None:
+    def __init__(self, generator: Generator, critics: Sequence[Critic], preset: Preset) -> None:
         super().__init__()
-        self.network = generator
+        self.network, self.preset = generator, preset
         self.critics = tuple(critics)  # no submodules, since this loss does not train them
-        self.adversarial_weight = adversarial_weight
 
-    def forward(self, conditions: Conditions, progress: Tensor) -> tuple[Tensor, Terms]:
-        """The loss for a fresh batch, and its terms for the record."""
-        fake, terms = self.network.training_pass(conditions, progress)
-        scores = [critic(critic.view(fake, conditions), conditions) for critic in self.critics]
-        terms = {"adversarial": -self.adversarial_weight * torch.stack(scores).mean(), **terms}
+    def forward(
+        self, angles: Tensor, conditions: Conditions, progress: Tensor
+    ) -> tuple[Tensor, Terms]:
+        """The loss for a batch of real angles and a fresh one, and its terms for the record."""
+        network, preset, terms = self.network, self.preset, {}
+        if self.critics:
+            fake, added = network.training_pass(conditions, progress)
+            scores = [critic(critic.view(fake, conditions), conditions) for critic in self.critics]
+            terms = {"adversarial": -preset.adversarial * torch.stack(scores).mean(), **added}
+        if isinstance(network, SpinWaveGenerator):
+            if preset.likelihood:
+                terms["likelihood"] = preset.likelihood * likelihood_loss(
+                    network, angles, conditions
+                )
+            if preset.hamiltonian is not None:
+                terms |= free_energy_losses(network, conditions, preset.hamiltonian)
         return torch.stack(list(terms.values())).sum(), terms

@@ -36,13 +36,17 @@ class Preset:
     penalty : float
         λ of the gradient penalty, Eq. 22.
     adversarial : float
-        The weight of the critics' score in the generator's loss.
+        The weight of the critics' score in the generator's loss. With 0 there are no critics.
+    likelihood : float
+        The weight of −ln q of the data, for a family that knows its density q.
+    hamiltonian : str or None
+        Such a family also lowers the free energy of this one, such as ``"xy:nematic=0.3"``.
     clip : float or None
         The largest norm of a network's gradient.
     averaging : float
         The saved generator is a moving average of the weights with this decay. 0 saves the last.
     augment : bool
-        Whether batches are moved by random symmetries of the model.
+        Whether batches are moved by random symmetries, of those that the data have.
     when_harder : mapping
         Other values of these fields for lattices beyond 16×16, or for four defects or more.
     """
@@ -60,6 +64,8 @@ class Preset:
     betas: tuple[float, float] = (0.9, 0.999)
     penalty: float = 1.0
     adversarial: float = 1.0
+    likelihood: float = 0.0
+    hamiltonian: str | None = None
     clip: float | None = None
     averaging: float = 0.0
     augment: bool = True
@@ -115,7 +121,8 @@ PRESETS = {
             "spinwave",
             "spinwave",
             steps=16_000,
-            batch_size=8,
+            network={"slopes": 7, "isotropic": False},
+            batch_size=32,
             critic_steps=1,
             generator_rate=4e-3,
             critic_rate=1e-3,
@@ -123,7 +130,8 @@ PRESETS = {
             final_rate=0.005,
             betas=(0.9, 0.99),
             penalty=10.0,
-            adversarial=0.05,
+            adversarial=0.0,
+            likelihood=1.0,
             clip=10.0,
             averaging=0.995,
         ),

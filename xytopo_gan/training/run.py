@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
@@ -10,11 +11,14 @@ import pandas as pd
 
 import xytopo as xt
 from xytopo.core.files import PathLike
+from xytopo.hamiltonians import HamiltonianLike, parse
 from xytopo.io.arrays import SpinsLike
 from xytopo_gan.simulation.arguments import chosen_seed, whole_number
+from xytopo_gan.training.callbacks import Callback
 from xytopo_gan.training.data import TrainingSet
 from xytopo_gan.training.devices import this_process
 from xytopo_gan.training.folder import Record, claim, read_checkpoint
+from xytopo_gan.training.hamiltonian import with_hamiltonian
 from xytopo_gan.training.loop import Loop
 from xytopo_gan.training.monitor import Monitor
 from xytopo_gan.training.presets import Preset, find_preset
@@ -54,12 +58,14 @@ def train(
     minutes: float | None = None,
     seed: int | None = None,
     fourier_critic: bool = True,
+    hamiltonian: HamiltonianLike | None = None,
+    callbacks: Sequence[Callback] = (),
     resume: bool = False,
     force: bool = False,
     device: str | None = None,
     progress: bool = False,
 ) -> Run:
-    """Train a conditional WGAN, with a checkpoint every minute.
+    """Train a generator, with a checkpoint every minute.
 
     Parameters
     ----------
@@ -77,6 +83,12 @@ def train(
         By default a fresh one, which the run records.
     fourier_critic : bool
         False trains the paper's networks against the real-space critic alone (Fig. 16).
+    hamiltonian : str or XY, optional
+        That of the data, such as ``"xy"``, with no field. ``spinwave`` then learns mainly from its
+        free energy, which is more accurate than any data. Data of another one are refused.
+    callbacks : sequence of functions of (step, generator)
+        Called each time that the run is measured, as `Validation` is. A mapping of numbers that one
+        returns joins the metrics, and ``raise StopIteration`` stops the run, ready to be resumed.
     resume, force : bool
         Go on with the run in ``folder``, or overwrite it.
     device : "cpu" or "cuda", optional
@@ -100,8 +112,10 @@ def train(
     if resume:
         record, tensors = read_checkpoint(folder)
         _check_same_settings(record, preset, seed, fourier_critic, steps)
+        _check_same_hamiltonian(record, hamiltonian)
     else:
         settings, first_seed = find_preset(preset, fourier_critic), chosen_seed(seed)
+        settings = with_hamiltonian(settings, hamiltonian)
         claim(folder, force)
 
     with this_process(device) as process:
@@ -119,7 +133,7 @@ def train(
         trainer = Trainer(samples, record.preset, record.seed, process)
         if resume:
             trainer.restore(tensors, record.step)
-        loop = Loop(trainer, Monitor(samples, trainer.batches), record, folder)
+        loop = Loop(trainer, Monitor(samples, trainer.batches), record, folder, callbacks)
         loop.run(math.inf if minutes is None else 60 * minutes, progress)
     return Run(folder, record.preset, record.step, record.seconds, pd.DataFrame(record.metrics))
 
@@ -150,3 +164,8 @@ def _check_same_settings(
         raise xt.InputError("this run keeps the critics that it began with: start another")
     if steps is not None and steps < record.step:
         raise xt.InputError(f"this run has done {record.step} steps already: ask for more")
+
+
+def _check_same_hamiltonian(record: Record, hamiltonian: HamiltonianLike | None) -> None:
+    if hamiltonian is not None and str(parse(hamiltonian)) != (begun := record.preset.hamiltonian):
+        raise xt.InputError(f"this run has the Hamiltonian {begun}: leave it out to resume")

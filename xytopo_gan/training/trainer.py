@@ -13,7 +13,7 @@ from xytopo.core.limits import check_memory
 from xytopo_gan.networks.base import Conditions
 from xytopo_gan.networks.devices import seeded
 from xytopo_gan.networks.saved import FAMILIES
-from xytopo_gan.training.augment import augment
+from xytopo_gan.training.augment import Augmentation, symmetries_of
 from xytopo_gan.training.data import Batches, TrainingSet
 from xytopo_gan.training.devices import Lane, Process, Replayed
 from xytopo_gan.training.losses import CriticLoss, GeneratorLoss
@@ -99,10 +99,13 @@ class Trainer:
         temperatures = np.unique(data.temperature).tolist()
         with seeded(seed, process.device):
             self.generator = FAMILIES[preset.family](data.shape, temperatures, **preset.network)
-            self.critics = self.generator.make_critics()
+            self.critics = self.generator.make_critics() if preset.adversarial else []
         self.generator.check(data.shape, np.array(temperatures))
         self.batches = Batches(data, process.device)
-        generator_loss = GeneratorLoss(self.generator, self.critics, preset.adversarial)
+        self.augment = None
+        if preset.augment:
+            self.augment = Augmentation(symmetries_of(data.angles), data.shape, process.device)
+        generator_loss = GeneratorLoss(self.generator, self.critics, preset)
         self.generator_learner = Learner(generator_loss, preset.generator_rate, preset, process)
         self.critic_learners = [
             Learner(CriticLoss(critic, preset.penalty), preset.critic_rate, preset, process)
@@ -133,9 +136,9 @@ class Trainer:
 
     def update(self) -> None:
         """The whole step: the same function on a CPU, and captured on a GPU."""
-        self._update_critics()
-        _, conditions = self._draw(self.batch_size)
-        self.generator_learner.descend(conditions, self.progress)
+        if self.critics:
+            self._update_critics()
+        self.generator_learner.descend(*self._draw(self.batch_size), self.progress)
         with torch.no_grad():
             latest = self.generator.state_dict()
             for name, mean in self.average.state_dict().items():
@@ -184,14 +187,13 @@ class Trainer:
             return tensor.detach()
 
         with seeded(0, self.process.device), saved_tensors_hooks(count, lambda tensor: tensor):
-            _, conditions = self._draw(1)
-            copy.deepcopy(self.generator_learner.loss)(conditions, self.progress)
+            copy.deepcopy(self.generator_learner.loss)(*self._draw(1), self.progress)
         size = int(PEAK_PER_KEPT_BYTE * self.batch_size * sum(kept))
         check_memory(size, "train on a smaller lattice, or with smaller batches")
 
     def _draw(self, n: int) -> tuple[Tensor, Conditions]:
         batch = self.batches.draw(n)
-        return augment(*batch) if self.preset.augment else batch
+        return self.augment(*batch) if self.augment else batch
 
     def _update_critics(self) -> None:
         # The generator is fixed meanwhile, so one call serves all of the critics' batches.

@@ -7,8 +7,9 @@ import xytopo_gan as xg
 from xytopo_gan.networks import bonds as calculus
 from xytopo_gan.networks.base import Conditions
 from xytopo_gan.networks.spinwave.density import Density, TrainingDensity
-from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator, scattered_like
+from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator
 from xytopo_gan.networks.spinwave.sublattices import colouring
+from xytopo_gan.training.densities import scattered_like
 
 
 def scrambled(spread):

@@ -3,13 +3,16 @@ import pytest
 import torch
 
 import xytopo as xt
+from xytopo.core.lattice import Lattice
 from xytopo_gan.networks.base import Conditions
-from xytopo_gan.training.augment import augment
+from xytopo_gan.training.augment import Augmentation, Symmetries, symmetries_of
 
 
 def augmented(angles):
     torch.manual_seed(0)
     defects = torch.tensor(xt.winding_numbers(xt.Spins(angles))).float()
+    point = [(each, sign) for each in Lattice(angles.shape[1:]).point_group for sign in (1, -1)]
+    augment = Augmentation(Symmetries(tuple(point), True), angles.shape[1:], torch.device("cpu"))
     moved, conditions = augment(torch.tensor(angles), Conditions(defects, torch.ones(len(angles))))
     return moved.numpy(), conditions.defects.numpy()
 
@@ -35,3 +38,18 @@ def test_every_symmetry_and_every_direction_occurs(shape, symmetries):
     without_turn = np.rint(1024 * (moved - moved[:, :1, :1])).astype(int)
     assert len(np.unique(without_turn, axis=0)) == symmetries
     assert abs(np.exp(1j * moved).mean()) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("change", "point", "shifts"),
+    [
+        (lambda noise: noise, 16, True),
+        (lambda noise: noise + 0.3 * np.roll(noise, 1, axis=2), 8, True),
+        (lambda noise: noise + np.arange(6) * np.pi / 3, 4, True),
+        (lambda noise: noise * np.where(np.arange(36).reshape(6, 6) == 7, 1.5, 1), 16, False),
+    ],
+    ids=["all", "anisotropic", "current", "one hot site"],
+)
+def test_only_the_symmetries_of_the_data_are_found(change, point, shifts):
+    found = symmetries_of(change(np.random.default_rng(0).normal(0, 0.5, (1000, 6, 6))))
+    assert (len(found.point), found.shifts) == (point, shifts)

@@ -51,14 +51,14 @@ def test_loss_and_gradient_of_a_linear_critic_are_the_known_ones(batch):
     torch.testing.assert_close(critic.weight.grad, 20 * (slope - 1) * weight / slope - gap)
 
 
-def test_the_generator_loses_the_mean_of_its_critics_scores(generator, batch):
+def test_the_generator_loses_the_mean_of_its_critics_scores(generator, batch, tiny):
     real, _, conditions = batch
     weights = torch.randn(2, 2, 8, 8)
     torch.manual_seed(1)
     score = (generator(conditions) * weights.mean(0)).sum() / len(real)
     torch.manual_seed(1)
-    loss = GeneratorLoss(generator, [Linear(weight) for weight in weights], 1.0)
-    torch.testing.assert_close(loss(conditions, torch.tensor(0.0))[0], -score)
+    loss = GeneratorLoss(generator, [Linear(weight) for weight in weights], tiny)
+    torch.testing.assert_close(loss(real, conditions, torch.tensor(0.0))[0], -score)
 
 
 @pytest.mark.parametrize(("progress", "counts"), [(0.33, False), (0.34, True)])

@@ -143,7 +143,11 @@ def test_refusals_leave_the_run_as_it_was(train, tiny, spins):
         (tiny, {"force": True, "steps": 0}, "steps"),
         (tiny, {"force": True, "minutes": np.nan}, "positive number"),
         (tiny, {"force": True, "data": xt.Spins(spins.angles)}, "no temperatures"),
-        (tiny, {"force": True, "data": replace(spins, periodic=(True, False))}, "whole torus"),
+        (
+            tiny,
+            {"force": True, "data": spins.replace(periodic=(True, False), defects=None)},
+            "whole torus",
+        ),
         ("spinwave", {"force": True, "fourier_critic": False}, "no Fourier critic"),
         (None, {"resume": True, "force": True}, "choose one"),
         (None, {"resume": True, "folder": "nowhere"}, "no checkpoint"),

@@ -37,9 +37,6 @@ class Spreads(Generator):
 
     to_angles = to_fields
 
-    def training_pass(self, conditions, progress):
-        return self(conditions), {}
-
 
 class SizeCritic(Critic):
     def __init__(self):

@@ -38,11 +38,6 @@ from xytopo_gan.networks.spinwave.layers import NARROW, Coupling, Placement
 from xytopo_gan.networks.spinwave.springs import follow_springs, without_black
 from xytopo_gan.networks.spinwave.sublattices import DIAGONAL, Sublattice, colouring, pick
 
-#: Of the loss on `scattered_like` patterns, where that on the data's has 1.
-SCATTERED_WEIGHT = 0.5
-#: In those patterns, an antivortex's weight falls by up to this power of its distance.
-STRONGEST_BINDING = 3
-
 
 class SpinWaveGenerator(Generator):
     """Its fields are (n, 2, H, W) bond angles.
@@ -57,6 +52,8 @@ class SpinWaveGenerator(Generator):
         The width and number of the coupling layers.
     slopes : int
         Of the broken line by which a layer warps each spin.
+    isotropic : bool
+        Whether the last layer takes all four bonds of a site to be alike, as they are in Eq. 1.
     """
 
     takes_sectors = True
@@ -71,6 +68,7 @@ class SpinWaveGenerator(Generator):
         width: int = 32,
         couplings: int = 6,
         slopes: int = 5,
+        isotropic: bool = True,
     ) -> None:
         super().__init__(
             shape,
@@ -81,12 +79,13 @@ class SpinWaveGenerator(Generator):
             width=width,
             couplings=couplings,
             slopes=slopes,
+            isotropic=isotropic,
         )
         self.relaxation = Relaxation(channels, rounds, stages)
         self.couplings = nn.ModuleList(
             Coupling(len(DIAGONAL), channels, width, slopes) for _ in range(couplings)
         )
-        self.placement = Placement(width, slopes)
+        self.placement = Placement(width, slopes, isotropic)
 
     def make_critics(self) -> list[Critic]:
         return [BondCritic()]
@@ -104,33 +103,19 @@ class SpinWaveGenerator(Generator):
         background = self._background(conditions)
         return self.flow(free_waves(conditions.defects), background, conditions.temperature)
 
-    def training_pass(
-        self, conditions: Conditions, progress: Tensor
-    ) -> tuple[Tensor, dict[str, Tensor]]:
-        # The free energy needs no data, so it also teaches patterns that the data lack, and dwells
-        # on the hardest that they have: defects at the lowest temperature.
-        defects, temperature = conditions.defects, conditions.temperature
-        charged = torch.where(defects.any(1, True).any(2, True), defects, defects.roll(1, 0))
-        coldest = torch.full_like(temperature, self.temperatures[0])
-        bonds, free_energy = self.draw(
-            Conditions(
-                torch.cat([defects, charged, scattered_like(defects)]),
-                torch.cat([temperature, coldest, temperature]),
-            )
-        )
-        as_given, cold, scattered = free_energy.view(3, -1).mean(1)
-        return bonds[: len(conditions)], {
-            "free_energy": as_given,
-            "cold_free_energy": cold,
-            "scattered_free_energy": SCATTERED_WEIGHT * scattered,
-        }
-
-    def draw(self, conditions: Conditions, copies: int = 1) -> tuple[Tensor, Tensor]:
+    def draw(
+        self,
+        conditions: Conditions,
+        copies: int = 1,
+        jx: float = 1,
+        jy: float = 1,
+        nematic: float = 0,
+    ) -> tuple[Tensor, Tensor]:
         """Fresh bonds, ``copies`` for each condition in a row, and for each sample E/T + ln q.
 
-        The mean of that *free energy* is −ln Z plus the Kullback-Leibler divergence from the
-        Boltzmann distribution. A perfect generator has the same in all samples of a condition.
-        Its gradient is the path gradient of `TrainingDensity`.
+        The mean of that *free energy* is, up to a constant, the Kullback-Leibler divergence from
+        the Boltzmann distribution. A perfect generator has the same in all samples of a condition.
+        Its gradient is the path gradient of `TrainingDensity`. The couplings are those of `XY`.
         """
         index = torch.arange(copies * len(conditions), device=conditions.defects.device) // copies
         background, conditions = self._background(conditions)[index], conditions[index]
@@ -139,7 +124,9 @@ class SpinWaveGenerator(Generator):
         bonds = self.flow(waves, background, temperature, density)
         slope = (density.slope * (2 / temperature.sqrt())).T.view_as(waves)
         change = (slope * integrate(bonds - bonds.detach())).sum((1, 2))  # 0, but for its gradient
-        energy = (1 - bonds.cos()).sum((1, 2, 3)) / temperature
+        along_y, along_x = (1 - bonds.cos()).sum((2, 3)).T
+        aligning = 2 * nematic * bonds.sin().square().sum((1, 2, 3))
+        energy = (jx * along_x + jy * along_y + aligning) / temperature
         trespass = (bonds.abs() - WALL).relu().sum((1, 2, 3)) / NARROW
         return bonds, energy + trespass + density.log.to(energy.dtype) + change
 
@@ -278,23 +265,3 @@ def _around_black(angles: Tensor, bonds: Tensor) -> Tensor:
 def free_waves(like: Tensor) -> Tensor:
     """(n, H, W) Gaussian spin waves, in units of √T / 2."""
     return 2 * smooth(torch.randn_like(like), 0.5)
-
-
-def scattered_like(defects: Tensor) -> Tensor:
-    """(n, H, W) random patterns, with 1, 3 or 6 pairs for each 256 sites in turn.
-
-    The vortices lie anywhere. The antivortices are drawn towards them by a Coulomb force of random
-    strength, so the patterns range from a free gas to bound pairs and clusters.
-    """
-    n, sites = len(defects), defects[0].numel()
-    turn = torch.arange(n, device=defects.device)[:, None] % 3 + 1
-    pairs = turn * (turn + 1) // 2 * sites // 256
-
-    def choose(log_weights: Tensor) -> Tensor:
-        arrivals = torch.empty_like(log_weights).exponential_().log() - log_weights
-        return (arrivals.flatten(1).argsort().argsort() < pairs).view_as(defects).float()
-
-    vortices = choose(torch.zeros_like(defects))
-    strength = STRONGEST_BINDING * torch.rand_like(defects[:, :1, :1])
-    attraction = strength * smooth(math.tau * vortices, 1)
-    return vortices - choose(attraction.masked_fill(vortices > 0, -math.inf))

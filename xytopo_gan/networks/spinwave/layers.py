@@ -131,14 +131,15 @@ class Coupling(nn.Module):
 class Placement(nn.Module):
     """Puts each spin inside the interval that keeps its four bonds within the wall.
 
-    Given its neighbours, a spin's Boltzmann law depends only on their summed vector, that interval
-    and the temperature. These are all that the layer sees.
+    In the XY model, a spin's law depends only on its neighbours' summed vector, that interval and
+    the temperature. These are all that an ``isotropic`` layer sees. Others see each neighbour too.
     """
 
-    def __init__(self, width: int, slopes: int) -> None:
+    def __init__(self, width: int, slopes: int, isotropic: bool) -> None:
         super().__init__()
+        self.isotropic = isotropic
         self.network = nn.Sequential(
-            Dense(8, width),
+            Dense(8 if isotropic else 12, width),
             nn.SiLU(),
             Dense(width, width),
             nn.SiLU(),
@@ -176,6 +177,7 @@ class Placement(nn.Module):
             tanh(low / (3 * unit)),
             tanh(high / (3 * unit)),
             *temperature_embedding(temperature)[:, None].expand(2, *middle.shape),
+            *([] if self.isotropic else around / (2 * unit)),
         ]
         parameters, log_softness = self.network(torch.stack(features)).tensor_split([-1])
         softness = unit * torch.exp(2 * tanh(log_softness[0] / 2) - 1)

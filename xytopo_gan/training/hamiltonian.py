@@ -1,0 +1,30 @@
+"""Training on the free energy of a Hamiltonian that the data are known to have."""
+
+from dataclasses import replace
+
+from xytopo.core.errors import InputError
+from xytopo.hamiltonians import XY, HamiltonianLike, parse
+from xytopo_gan.training.presets import Preset
+
+#: The likelihood's gradient is far noisier than the free energy's, so beside that it counts less.
+LIKELIHOOD_SHARE = 0.05
+
+
+def with_hamiltonian(preset: Preset, hamiltonian: HamiltonianLike | None) -> Preset:
+    """The settings with this Hamiltonian's free energy added, once they are known to allow it."""
+    if hamiltonian is not None:
+        likelihood = LIKELIHOOD_SHARE * preset.likelihood
+        preset = replace(preset, hamiltonian=str(parse(hamiltonian)), likelihood=likelihood)
+    if preset.family == "unet" and (preset.likelihood or preset.hamiltonian):
+        raise InputError(
+            f"the {preset.name} preset does not know its density, so it learns by its critics "
+            "alone: leave out the Hamiltonian, or take the spinwave preset"
+        )
+    if not (preset.adversarial or preset.likelihood or preset.hamiltonian):
+        raise InputError("this preset has no loss: set adversarial, likelihood or hamiltonian")
+    if preset.hamiltonian is None:
+        return preset
+    model = parse(preset.hamiltonian)
+    if not isinstance(model, XY) or model.couplings["field"]:
+        raise InputError(f"the free energy must be of an XY model with no field, not of {model}")
+    return replace(preset, hamiltonian=str(model))
