@@ -2,7 +2,6 @@
 
 import math
 import os
-import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -59,6 +58,7 @@ def draw_to_file(draw: Callable[[Allocator], Drawn], path: PathLike, force: bool
             size = np.dtype(dtype).itemsize * math.prod(shape)
             if size <= min(_IN_MEMORY_BYTES, free_memory() // 4):
                 return np.empty(shape, dtype)
+            check_target(path, force=force, size=2 * size)  # here, and then in the file
             return files.enter_context(_on_disk(shape, np.dtype(dtype), folder))
 
         drawn = draw(allocate)
@@ -120,12 +120,6 @@ class DiskArray:
 @contextmanager
 def _on_disk(shape: tuple[int, ...], dtype: np.dtype, folder: Path) -> Iterator[DiskArray]:
     """In a file without a name, which vanishes however the process ends."""
-    needed, free = 2 * dtype.itemsize * math.prod(shape), shutil.disk_usage(folder).free
-    if needed > free:
-        raise InputError(
-            f"this takes {needed / 1e9:,.1f} GB of disk while it is written, and {folder} has "
-            f"{free / 1e9:,.1f} GB free: ask for fewer samples"
-        )
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
             yield DiskArray(file, threading.Lock(), shape, dtype)

@@ -38,5 +38,5 @@ def test_the_file_holds_what_memory_would(draw, limit, tmp_path, monkeypatch):
 
 
 def test_more_than_the_disk_holds_is_refused(tmp_path):
-    with pytest.raises(xt.InputError, match="GB of disk"):
+    with pytest.raises(xt.InputError, match="GB"):
         storage.draw_to_file(partial(samples, n=10**14), tmp_path / "a.npz", force=False)
