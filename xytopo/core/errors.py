@@ -5,5 +5,5 @@ class InputError(ValueError):
     """Input that cannot be used as given. The message names the cause and the way out."""
 
 
-class ClusterError(ConnectionError):
+class ClusterError(RuntimeError):
     """A Dask cluster could not finish the work."""

@@ -112,11 +112,12 @@ def check_output(
 def write_samples(spins: "Spins", output: Path, force: bool) -> None:
     """Save an ensemble, and say which seed gives it again."""
     spins.save(output, force=force)
-    height, width = spins.lattice
-    say(
-        f"Wrote {len(spins):,} samples of {height}×{width} to {output} "
-        f"(seed {spins.provenance['seed']})."
-    )
+    announce(output, len(spins), spins.lattice, spins.provenance["seed"])
+
+
+def announce(output: Path, n: int, shape: tuple[int, int], seed: int) -> None:
+    """Say what was written, and which seed gives it again."""
+    say(f"Wrote {n:,} samples of {shape[0]}×{shape[1]} to {output} (seed {seed}).")
 
 
 def _read_pattern(path: Path) -> "np.ndarray":

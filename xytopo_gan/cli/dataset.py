@@ -1,5 +1,6 @@
 """``xytopo-gan dataset``."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -7,11 +8,11 @@ import click
 from xytopo.console import choose_workers, force_option, scheduler_option, workers_option
 from xytopo_gan.cli.conditions import (
     DEFAULT_SIZE,
+    announce,
     check_output,
     output_option,
     seed_option,
     size_option,
-    write_samples,
 )
 
 _COUNT = click.IntRange(min=1)
@@ -55,14 +56,16 @@ def dataset(
 
     A third of the samples are vortex-free, and the others have pairs at random places.
     """
-    from xytopo_gan.simulation.dataset import PAPER_TEMPERATURES, make_dataset
+    from xytopo_gan.simulation.dataset import PAPER_TEMPERATURES, draw_dataset
+    from xytopo_gan.simulation.storage import draw_to_file
 
     shape = size or (DEFAULT_SIZE, DEFAULT_SIZE)
     check_output(output, force, samples, shape)
-    spins = make_dataset(
-        shape,
-        samples,
-        seed,
+    draw = partial(
+        draw_dataset,
+        size=shape,
+        samples=samples,
+        seed=seed,
         temperatures=temperatures or PAPER_TEMPERATURES,
         pairs=pairs,
         max_distance=max_distance,
@@ -70,4 +73,4 @@ def dataset(
         workers=choose_workers(workers, scheduler),
         progress=True,
     )
-    write_samples(spins, output, force)
+    announce(output, samples, shape, draw_to_file(draw, output, force)["seed"])

@@ -1,5 +1,6 @@
 """``xytopo-gan simulate``."""
 
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -9,12 +10,12 @@ from xytopo.console import choose_workers, force_option, scheduler_option, worke
 from xytopo.core.errors import InputError
 from xytopo_gan.cli.conditions import (
     DEFAULT_SIZE,
+    announce,
     check_output,
     chosen_pattern,
     condition_options,
     output_option,
     seed_option,
-    write_samples,
 )
 
 _MEASURED = "  [default: from a pilot run]"
@@ -73,7 +74,8 @@ def simulate(
     force: bool,
 ) -> None:
     """Draw independent equilibrium samples of the XY model, free or with pinned defects."""
-    from xytopo_gan.simulation import sampling
+    from xytopo_gan.simulation.sampling import draw_samples
+    from xytopo_gan.simulation.storage import draw_to_file
 
     pattern = chosen_pattern(size, vortex_free, pair, defects_file, {"--free": free})
     if temperature is None:
@@ -81,12 +83,13 @@ def simulate(
     height, width = (size or (DEFAULT_SIZE, DEFAULT_SIZE)) if pattern is None else pattern.shape
     n = samples or 1000
     check_output(output, force, n, (height, width), [defects_file])
-    spins = sampling.simulate(
-        (height, width),
-        temperature,
-        n,
-        pattern,
-        seed,
+    draw = partial(
+        draw_samples,
+        size=(height, width),
+        temperature=temperature,
+        n=n,
+        defects=pattern,
+        seed=seed,
         sector=sector,
         method=method,
         step=step,
@@ -97,4 +100,4 @@ def simulate(
         workers=choose_workers(workers, scheduler),
         progress=True,
     )
-    write_samples(spins, output, force)
+    announce(output, n, (height, width), draw_to_file(draw, output, force)["seed"])
