@@ -5,7 +5,18 @@ import importlib
 import click
 
 #: Each is a module of this package with a ``main()``.
-BENCHMARKS = ["peers", "command", "scaling", "interfaces", "simulator", "generator"]
+BENCHMARKS = [
+    "peers",
+    "command",
+    "scaling",
+    "interfaces",
+    "simulator",
+    "generator",
+    "headline",
+    "cores",
+    "tracking",
+    "gradients",
+]
 
 
 @click.command()

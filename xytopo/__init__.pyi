@@ -19,6 +19,8 @@ from .physics.defects import defect_positions as defect_positions
 from .physics.defects import pair_distance as pair_distance
 from .physics.defects import torus_windings as torus_windings
 from .physics.defects import winding_numbers as winding_numbers
+from .physics.densities import Densities as Densities
+from .physics.densities import reweight as reweight
 from .physics.observables import observables as observables
 from .statistics.scores import rmse_agreement as rmse_agreement
 from .statistics.scores import wasserstein_agreement as wasserstein_agreement
@@ -39,6 +41,7 @@ from .tracking.tracks import Tracks as Tracks
 from .tracking.tracks import track as track
 from .validation.analyze import analyze as analyze
 from .validation.compare import compare as compare
+from .validation.diagnoses import Diagnosis as Diagnosis
 from .validation.results import Analysis as Analysis
 from .validation.results import Comparison as Comparison
 from .version import __version__ as __version__

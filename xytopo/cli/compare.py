@@ -1,7 +1,7 @@
 """``xytopo compare``."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -26,6 +26,14 @@ EXIT_STATUS = {"consistent": 0, "different": 1, "inconclusive": 3}
     help="Count only differences beyond this many standard deviations of REAL.",
 )
 @click.option("--seed", default=0, show_default=True, help="For the permutation test.")
+@click.option(
+    "--direction",
+    type=click.Choice(["ignore", "test"]),
+    help="Whether the global direction of a sample matters.",
+)
+@click.option(
+    "--train", metavar="FILE", help="More samples that FAKE may have memorised, stored like REAL."
+)
 @measuring_options
 @pair_options
 def compare(
@@ -39,6 +47,8 @@ def compare(
     alpha: float,
     tolerance: float,
     seed: int,
+    direction: Literal["ignore", "test"] | None,
+    train: str | None,
     **stated: Any,
 ) -> None:
     """Test whether FAKE is the same physics as REAL, and show where they differ.
@@ -46,10 +56,17 @@ def compare(
     Each is a file, a folder or a quoted glob.
     """
     html = None if no_report else output
-    check_outputs(html, json_path, force, files_read([real, fake], stated))
+    check_outputs(html, json_path, force, files_read([real, fake, *filter(None, [train])], stated))
     first, second = map(with_stored, load_pair(real, fake, stated), ([real], [fake]))
     result = xt.compare(
-        first, second, alpha=alpha, tolerance=tolerance, seed=seed, **measuring_keywords(stated)
+        first,
+        second,
+        alpha=alpha,
+        tolerance=tolerance,
+        seed=seed,
+        direction=direction,
+        train=train and load_pair(train, fake, stated)[0],
+        **measuring_keywords(stated),
     )
     deliver(result, html, json_path)
     if check:

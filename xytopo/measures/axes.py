@@ -1,6 +1,6 @@
 """How a measure's values become tested columns, and what each column stands for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from xytopo.statistics.columns import (
     steady,
     variance_terms,
 )
+from xytopo.statistics.outliers import runs
 
 #: Ranges of an axis, or boxes in the image.
 Regions = tuple[tuple[float, ...], ...]
@@ -108,6 +109,41 @@ class Distances(Scalar):
         return _ranges(chosen, bin_bounds(setup.shells.distances), "distance")
 
 
+@dataclass(frozen=True)
+class Named(Scalar):
+    """A few columns, whose ``names`` follow from the setup."""
+
+    kind: str = "profile"
+    names: Callable[[Setup], Sequence[str]] = lambda setup: ()
+
+    def places(self, chosen: np.ndarray, setup: Setup) -> tuple[Regions, str]:
+        names = self.names(setup)
+        return (), "; ".join(
+            dict.fromkeys(names[column] for column in np.flatnonzero(chosen).tolist())
+        )
+
+
+class PerDefect(Named):
+    """Means over defects, from each sample's number of them and its sums over them."""
+
+    def columns(self, sides: Sequence[np.ndarray], setup: Setup) -> list[np.ndarray]:
+        pooled = np.concatenate(sides)
+        counts, sums = pooled[:, :1], pooled[:, 1:]
+        usual = counts.mean() or 1
+        mean = sums.mean(axis=0) / usual
+        # To first order, these have the mean and the error of a side's ratio of sums.
+        return np.split(steady(mean + (sums - counts * mean) / usual), [len(sides[0])])
+
+
+class Unexplained(Named):
+    """What a line through the origin leaves of the second half of the columns, given the first."""
+
+    def columns(self, sides: Sequence[np.ndarray], setup: Setup) -> list[np.ndarray]:
+        given, values = np.hsplit(np.concatenate(sides, dtype=float), 2)
+        slopes = np.sum(given * values, axis=0) / np.maximum(np.sum(given**2, axis=0), ROUNDING)
+        return np.split(steady(values - slopes * given), [len(sides[0])])
+
+
 class Thresholds(Axis):
     """A curve over the threshold, in ranges."""
 
@@ -149,7 +185,7 @@ def _ranges(
     chosen: np.ndarray, bounds: np.ndarray, noun: str, unit: str = ""
 ) -> tuple[Regions, str]:
     """Runs of chosen columns, each of which reaches between its two ``bounds``."""
-    starts, stops = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2).T
+    starts, stops = runs(chosen).T
     ranges = np.column_stack([bounds[starts, 0], bounds[stops - 1, 1]])
     spans = [_span(*each) for each in ranges]
     if len(spans) > _NAMED_RANGES:

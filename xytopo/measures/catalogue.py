@@ -1,6 +1,7 @@
 """Every built-in measure. One more line in `MEASURES` is measured, saved, tested and reported."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from xytopo.geometry.curves import CAPTIONS, PATH_NAMES
 from xytopo.measures import axes
 from xytopo.measures.chunk import Chunk
 from xytopo.measures.measure import Measure, Stage
-from xytopo.physics.correlation import sample_correlations
+from xytopo.measures.structure import DIRECTION, STRUCTURE
+from xytopo.physics.correlation import correlations_of
+from xytopo.physics.spectra import fingerprints
 from xytopo.topology.images import persistence_images
 
 #: The width of the Gaussians in the persistence images (Eq. 11), in radians.
@@ -71,26 +74,32 @@ def _loops(chunk: Chunk) -> np.ndarray:
 
 MEASURES = [
     # The energy responds to nearly every fault, and so it gets the largest share.
-    _thermodynamic("energy", "Energy", unit="J per site", weight=5),
+    _thermodynamic("energy", "Energy", unit="J per site", weight=7, fault="temperature"),
     variance("energy", "the energy", weight=2),
     _distribution("energy"),
     _thermodynamic("magnetization", "Magnetization", unit="per site", weight=2),
     variance("magnetization", "the magnetization"),
     _distribution("magnetization"),
-    _thermodynamic("global_angle", weight=0),
     _thermodynamic("helicity", "Helicity modulus", unit="J"),
     _thermodynamic("current_squared", "Squared spin current", slow=True, unless="helicity"),
     _thermodynamic("vortex_density", "Vortex density", unit="per plaquette", slow=True),
-    _thermodynamic("skyrmion_number", "Skyrmion number", slow=True),
+    _thermodynamic("skyrmion_number", "Skyrmion number", slow=True, fault="sectors"),
     variance("skyrmion_number", "the skyrmion number"),
     _thermodynamic("defect_error", "Defect error", unit="per site"),
     Measure(
         "repeats", "Share of repeated samples", axis=axes.share_that("samples occur repeatedly")
     ),
     Measure(
+        "wild_samples", "Share of outliers", axis=axes.share_that("samples are outliers"), weight=2
+    ),
+    Measure(
+        "fingerprint", "", lambda c: fingerprints(c.structure_factor, c.spins.lattice), weight=0
+    ),
+    *STRUCTURE,
+    Measure(
         "correlation",
         "Correlation function",
-        lambda chunk: sample_correlations(chunk.spins, chunk.setup.shells),
+        lambda chunk: correlations_of(chunk.power, chunk.setup.shells),
         axis=axes.DISTANCES,
         meaning="How well two spins at a distance are aligned.",
     ),
@@ -117,9 +126,14 @@ MEASURES = [
 ]
 
 
-def catalogue(features: Iterable[str] = ()) -> dict[str, Measure]:
-    """By name: the built-in measures, and those of the user's features."""
+def catalogue(features: Iterable[str] = (), direction: bool = False) -> dict[str, Measure]:
+    """By name: the built-in measures, and those of the user's features.
+
+    The global direction is tested only if ``direction`` says that it matters.
+    """
     measures, axis = list(MEASURES), axes.Axis("feature")
+    if direction:
+        measures.append(replace(DIRECTION, weight=1, slow=True))
     for name in features:
         measures.append(Measure(name, name, axis=axis, stage=Stage.FEATURES, slow=True))
         measures.append(variance(name, name, axis=axes.Variance(of=axis)))

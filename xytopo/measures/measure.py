@@ -42,6 +42,8 @@ class Measure:
     stage : Stage
     slow : bool
         Whether a Markov chain may be slow to change it, so that it has a say in the thinning.
+    fault : str
+        What a difference in it is a sign of: see `Diagnosis`.
     unless : str
         A measure that is tested in its place, where both sides have that.
     """
@@ -57,6 +59,7 @@ class Measure:
     spaces: tuple[SpinSpace, ...] = (POLAR, NEMATIC, VECTOR)
     stage: Stage = Stage.THERMODYNAMICS
     slow: bool = False
+    fault: str = ""
     unless: str = ""
 
     @property

@@ -18,7 +18,7 @@ from xytopo.measures.measure import Stage
 from xytopo.measures.settings import Settings
 
 #: Raise it when a measure is added or changed: older files are then measured again.
-VERSION = 1
+VERSION = 2
 _PREFIX = "measured/"
 
 

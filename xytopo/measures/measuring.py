@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from xytopo.core.limits import check_memory
-from xytopo.core.parallel import Workers, chunks, run
+from xytopo.core.parallel import Workers, chunks, over_samples, run
 from xytopo.core.progress import progress_bar
 from xytopo.core.spins import Spins
 from xytopo.core.tables import Table, stacked
@@ -17,7 +18,7 @@ from xytopo.geometry.curves import NAMES
 from xytopo.hamiltonians import HamiltonianLike, attach
 from xytopo.io.arrays import SpinsLike, as_spins
 from xytopo.measures.budget import measure_paths
-from xytopo.measures.catalogue import MEASURES
+from xytopo.measures.catalogue import MEASURES, catalogue
 from xytopo.measures.chunk import Chunk, Setup
 from xytopo.measures.features import Features, checked_features, evaluate
 from xytopo.measures.measure import Stage
@@ -83,6 +84,11 @@ class Measuring:
         measured = self._with(Stage.TOPOLOGY, measured, conditions)
         return self._with(Stage.DIAMETERS, measured, conditions)
 
+    def alone(self, name: str, spins: Spins) -> np.ndarray:
+        """One measure of all samples."""
+        task = partial(_measure_alone, name, self.setup)
+        return stacked(over_samples(task, spins, self.workers), len(spins))[name]
+
     def _with(
         self, stage: Stage, measured: Measurements, conditions: Sequence[np.ndarray]
     ) -> Measurements:
@@ -119,3 +125,8 @@ def _measure_chunk(stage: Stage, setup: Setup, spins: Spins) -> Table:
         if each.compute and each.stage == stage and spins.space in each.spaces
     }
     return {name: values for name, values in found.items() if values is not None}
+
+
+def _measure_alone(name: str, setup: Setup, spins: Spins) -> Table:
+    compute: Any = catalogue()[name].compute
+    return {name: compute(Chunk(spins, setup))}

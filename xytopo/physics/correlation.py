@@ -11,6 +11,7 @@ from xytopo.core.spins import Spins
 from xytopo.io.arrays import SpinsLike, as_spins
 from xytopo.physics.conditions import split_conditions
 from xytopo.physics.measures import order_parameter
+from xytopo.physics.spectra import power
 from xytopo.statistics.autocorrelation import standard_error
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def distance_shells(spins: Spins) -> Shells:
     # Doubling an open axis keeps the Fourier transform from wrapping around it.
     grid = tuple(np.where(spins.periodic, 1, 2) * spins.lattice)
     valid = np.ones(spins.lattice) if spins.valid is None else spins.valid.astype(float)
-    pairs = _summed_products(valid[None, None], grid)[0].round()
+    pairs = _summed_products(power(valid[None, None], grid), grid)[0].round()
     dy, dx = (np.minimum(np.arange(side), side - np.arange(side)) for side in grid)
     squared = np.add.outer(dy**2, dx**2).ravel()
     order = np.flatnonzero(pairs)
@@ -98,12 +99,15 @@ def distance_shells(spins: Spins) -> Shells:
 
 def sample_correlations(spins: Spins, shells: Shells) -> np.ndarray:
     """(n, r) correlation function of each configuration of a chunk."""
-    products = _summed_products(order_parameter(spins), shells.grid)
+    return correlations_of(power(order_parameter(spins), shells.grid), shells)
+
+
+def correlations_of(spectra: np.ndarray, shells: Shells) -> np.ndarray:
+    """The same from the `power` on the shells' grid."""
+    products = _summed_products(spectra, shells.grid)
     return np.add.reduceat(products[:, shells.order], shells.starts, axis=1) / shells.pairs
 
 
-def _summed_products(field: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
+def _summed_products(spectra: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
     """Σ_r field(r) · field(r + d) for every displacement d, by the Wiener-Khinchin theorem."""
-    spectra = (np.fft.rfft2(component, grid) for component in field)
-    power = np.sum([spectrum.real**2 + spectrum.imag**2 for spectrum in spectra], axis=0)
-    return np.fft.irfft2(power, grid).reshape(len(power), -1)
+    return np.fft.irfft2(spectra, grid).reshape(len(spectra), -1)

@@ -14,3 +14,8 @@ from .images import image as image
 from .images import image_difference as image_difference
 from .maps import difference_map as difference_map
 from .maps import score_map as score_map
+from .paths import defect_count as defect_count
+from .paths import msd as msd
+from .paths import pair_correlation as pair_correlation
+from .paths import tracks as tracks
+from .places import diagnosis as diagnosis

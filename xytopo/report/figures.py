@@ -10,6 +10,7 @@ from xytopo.plot.averages import Condition, sides
 from xytopo.report.drawing import Charts, Picture, new_axes, picture, take, take_chart
 from xytopo.report.frame import LOOPS, Frame, is_marked
 from xytopo.report.selection import Headline, Series
+from xytopo.validation.diagnoses import Diagnosis
 from xytopo.validation.results import Comparison, ConditionComparison
 from xytopo.validation.summaries import Band, Summary
 
@@ -64,6 +65,10 @@ class Figures:
             frame, arrows=arrows, pixels=96, defects=defects, wheel=False, ax=self._lattice
         )
         return take(ax)
+
+    def diagnosis(self, found: Diagnosis) -> Picture:
+        """The map of a diagnosis."""
+        return picture(plot.diagnosis(found, ax=new_axes(340, 270, (40, 36, 82, 12))))
 
     def wheel(self, frame: Spins) -> Picture:
         """The key to the colours of `sample`."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from xytopo.core.text import printable
 from xytopo.plot.captions import caption
 from xytopo.report.wording import counted, number, with_error
+from xytopo.validation.diagnoses import Diagnosis
 from xytopo.validation.results import Analysis, Comparison
 from xytopo.validation.summaries import Source
 
@@ -24,6 +25,13 @@ def summary(result: Comparison | Analysis) -> str:
     return "\n".join(map(printable, lines))
 
 
+def diagnosis_lines(diagnoses: Sequence[Diagnosis]) -> Iterator[str]:
+    """A paragraph for each."""
+    for diagnosis in diagnoses:
+        yield ""
+        yield from _wrapped(f"{diagnosis.title}: {diagnosis.text}", "", "  ")
+
+
 def _comparison(result: Comparison) -> Iterator[str]:
     yield _source("Real:      ", result.real)
     yield _source("Generated: ", result.fake)
@@ -31,6 +39,7 @@ def _comparison(result: Comparison) -> Iterator[str]:
     scope = f", {len(result.conditions)} conditions" if len(result.conditions) > 1 else ""
     yield f"Verdict: {result.verdict} (p = {number(result.p_value, '.2g')}{scope})"
     yield from _wrapped(result.explanation)
+    yield from diagnosis_lines(result.diagnoses)
     if result.findings:
         yield ""
     for finding in result.findings[:_LISTED]:

@@ -1,5 +1,7 @@
 """Columns whose means stand for a curve, a variance or a distribution."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 #: A curve is tested in at most this many ranges, which are narrowest at its start.
@@ -8,6 +10,27 @@ BINS = 40
 ROUNDING = 1e-6
 #: From this many samples on, deviations from their own mean are as good as independent.
 _MANY = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """For each of k columns: both means, the error of their difference, and the real spread."""
+
+    real: np.ndarray
+    fake: np.ndarray
+    error: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def of(cls, real: np.ndarray, fake: np.ndarray) -> "Moments":
+        """From (n, k) and (m, k) values."""
+        (mean, spread), (fake_mean, fake_spread) = mean_and_spread(real), mean_and_spread(fake)
+        error = np.sqrt(spread**2 / len(real) + fake_spread**2 / len(fake))
+        return cls(mean, fake_mean, error, spread)
+
+    def of_columns(self, columns: np.ndarray) -> "Moments":
+        """Some columns alone."""
+        return Moments(*(values[columns] for values in vars(self).values()))
 
 
 def binned(values: np.ndarray) -> np.ndarray:

@@ -7,12 +7,13 @@ random permutations of the samples adjusts every p-value (Westfall and Young's m
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from xytopo.statistics.permuted import CommonShift, Permuted, permute
+from xytopo.statistics.wide import exceeded_square, normal_score
 
 #: Columns by measure: (samples, k).
 Columns = Mapping[str, np.ndarray]
@@ -30,6 +31,10 @@ class Evidence:
 
     Attributes
     ----------
+    size : int
+        The number of columns.
+    columns : (k,)
+        Those that are kept here: all, or the strongest of a family that is too wide to permute.
     z : (k,)
         Generated minus real, in standard errors; 0 for a constant column.
     excess : (k,)
@@ -42,6 +47,8 @@ class Evidence:
         The significance of a z is (z² − offset) / scale.
     """
 
+    size: int
+    columns: np.ndarray
     z: np.ndarray
     excess: np.ndarray
     resolution: np.ndarray
@@ -70,6 +77,8 @@ class PermutationTest:
     tolerance : float
         In standard deviations of the real ensemble.
     permutations : int
+    trending : collection of str
+        The measures in which shifts that vary over the conditions are looked for.
 
     Attributes
     ----------
@@ -77,6 +86,8 @@ class PermutationTest:
         For each condition.
     common : mapping of str to Evidence
         For a shift that several conditions share; there after `finish`.
+    trends : mapping of str to Evidence
+        For the clearest shift that varies over the conditions; likewise.
     """
 
     def __init__(
@@ -85,37 +96,62 @@ class PermutationTest:
         tolerance: float,
         permutations: int,
         rng: np.random.Generator,
+        trending: Collection[str] = (),
     ) -> None:
         self.weights, self.tolerance, self.rng = weights, tolerance, rng
-        self.permutations = permutations
+        self.permutations, self.trending = permutations, trending
         self.evidence: list[dict[str, Evidence]] = []
         self.common: dict[str, Evidence] = {}
-        self._sums: dict[str, CommonShift] = {}
+        self.trends: dict[str, Evidence] = {}
+        self._sums: dict[str, list[CommonShift]] = {}
         # The largest significance so far in each permutation. The first is the observed one.
         self._largest = np.full(permutations + 1, -np.inf)
 
-    def add(self, real: Columns, fake: Columns) -> None:
-        """Add a condition."""
+    def add(
+        self,
+        real: Columns,
+        fake: Columns,
+        ready: Mapping[str, Permuted] | None = None,
+        trends: Sequence[float] | np.ndarray = (),
+    ) -> dict[str, Evidence]:
+        """Add a condition, and return its evidence.
+
+        ``ready`` holds further measures, whose z is known. ``trends`` are this condition's values
+        of the functions that a varying shift is matched with.
+        """
         by_size = defaultdict(list)  # a costly measure may have been taken on fewer samples
         for name in real:
             by_size[len(real[name]), len(fake[name])].append(name)
-        found = {}
+        results: dict[str, Permuted] = {}
         for names in by_size.values():
             families = [(real[name], fake[name]) for name in names]
-            results = permute(families, len(self._largest), self.tolerance, self.rng)
-            for name, permuted in zip(names, results, strict=True):
-                found[name] = self._weigh(permuted, self.weights.get(name, 1))
-                if name not in self._sums:
-                    self._sums[name] = CommonShift(permuted)
-                self._sums[name].add(permuted)
-        self.evidence.append({name: found[name] for name in real})
+            permuted = permute(families, len(self._largest), self.tolerance, self.rng)
+            results |= zip(names, permuted, strict=True)
+        found = {}
+        for name, each in {**results, **(ready or {})}.items():
+            found[name] = self._weigh(each, self.weights.get(name, 1))
+            factors = [1, *trends] if name in self.trending else [1]
+            if name not in self._sums:
+                self._sums[name] = [CommonShift(each) for _ in factors]
+            for shift, factor in zip(self._sums[name], factors, strict=True):
+                if abs(factor) > 1e-9:
+                    shift.add(each, factor)
+        self.evidence.append(found)
+        return found
 
     def finish(self) -> None:
-        """Add the tests for common shifts, which get as much of alpha as all single conditions."""
-        for name, shift in self._sums.items():
-            if shift.conditions > 1:
-                weight = self.weights.get(name, 1) * shift.conditions
-                self.common[name] = self._weigh(shift.total(), weight)
+        """Add the tests of sums over conditions.
+
+        A common shift gets as much of alpha as all single conditions, and the trends half of that.
+        """
+        for name, (common, *trends) in self._sums.items():
+            if common.conditions < 2:
+                continue
+            weight = self.weights.get(name, 1) * common.conditions
+            self.common[name] = self._weigh(common.total(), weight)
+            if trends:
+                found = [self._weigh(each.total(), weight / (2 * len(trends))) for each in trends]
+                self.trends[name] = max(found, key=lambda each: each.significance.max())
         self._largest[1:].sort()
 
     @property
@@ -146,16 +182,35 @@ class PermutationTest:
         observed[used], inflation[used] = z[:, 0], permuted.inflation
         resolution[used] = permuted.resolution * permuted.inflation / permuted.spread
         excess[used] = np.maximum(np.abs(z[:, 0]) - permuted.slack, 0)
-        largest = np.abs(z).max(axis=0, initial=0).astype(float) ** 2
-        # The fit treats all permutations alike, so the test is exact however poor the fit is. The
-        # tail of a normal z² falls as exp(−z²/2), and that of rare events more slowly.
-        ranks = np.ceil(_TAIL * len(largest)).astype(int).clip(min=2)
-        anchor, *probes = np.sort(largest)[-ranks]
-        scale = max(2.0, np.max((probes - anchor) / np.log(_TAIL[0] / _TAIL[1:])))
+        columns = np.arange(len(used))
+        if permuted.cumulants is None:
+            largest, anchor, scale = _fitted_tail(z)
+        else:
+            beyond = np.copysign(excess[used], z[:, 0])
+            excess[used] = np.abs(normal_score(beyond, permuted.cumulants))
+            columns = np.array([np.argmax(excess if excess.any() else np.abs(observed))])
+            # As if all columns were independent, and independent of the other measures too.
+            anchor, scale = exceeded_square(len(z), _TAIL[0]), 2.0
+            draws = self.rng.exponential(size=len(self._largest)) + np.log(_TAIL[0])
+            largest = (anchor + scale * draws) * used.any()
         offset = anchor - scale * np.log(weight)
         largest[0] = excess.max() ** 2
         np.maximum(self._largest, _significance(largest, offset, scale), out=self._largest)
-        return Evidence(observed, excess, resolution, inflation, offset, scale)
+        observed, excess = observed[columns], excess[columns]
+        resolution, inflation = resolution[columns], inflation[columns]
+        return Evidence(len(used), columns, observed, excess, resolution, inflation, offset, scale)
+
+
+def _fitted_tail(z: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """The largest z² of each permutation, where its tail is anchored, and how slowly it falls.
+
+    The fit treats all permutations alike, so the test is exact however poor the fit is. The tail
+    of a normal z² falls as exp(−z²/2), and that of rare events more slowly.
+    """
+    largest = np.abs(z).max(axis=0, initial=0).astype(float) ** 2
+    ranks = np.ceil(_TAIL * len(largest)).astype(int).clip(min=2)
+    anchor, *probes = np.sort(largest)[-ranks]
+    return largest, anchor, max(2.0, np.max((probes - anchor) / np.log(_TAIL[0] / _TAIL[1:])))
 
 
 def _significance(squares: np.ndarray, offset: float, scale: float) -> np.ndarray:

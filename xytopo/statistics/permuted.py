@@ -41,6 +41,8 @@ class Permuted:
         The standard deviation of the real samples in that of all; 1 where they show none.
     noise : (u, ...)
         What each of the first samples adds to the error of the difference.
+    cumulants : (2, u) or None
+        The third and fourth of z, in place of permutations: see `xytopo.statistics.wide`.
     """
 
     used: np.ndarray
@@ -50,6 +52,7 @@ class Permuted:
     inflation: np.ndarray
     spread: np.ndarray
     noise: np.ndarray
+    cumulants: np.ndarray | None = None
 
 
 def permute(
@@ -60,7 +63,7 @@ def permute(
     varying = [(a != a[0]).any(axis=0) | (b != a[0]).any(axis=0) for a, b in families]
     pooled, real_spread = _standardise(families, varying)
     resolution = np.full(pooled.shape[1], np.sqrt(1 / n + 1 / m))
-    inflation = _leftover_autocorrelation(pooled[:n], pooled[n:])
+    inflation = leftover_autocorrelation(pooled[:n], pooled[n:])
     z = _random_differences(pooled, m, permutations, rng)
     z[:, 0] /= inflation
     slack = tolerance * real_spread / (resolution * inflation)
@@ -80,20 +83,25 @@ class CommonShift:
         self.z = np.zeros((columns, first.z.shape[1]), np.float32)
         self.noise = np.zeros((columns, first.noise.shape[1]))
         self.slack, self.precision, self.variance = np.zeros((3, columns))
+        self.cumulants = None if first.cumulants is None else np.zeros((2, columns))
         self.independent_noise = 0.0
         self.conditions = 0
 
-    def add(self, permuted: Permuted) -> None:
-        """Add a condition."""
-        used, weight = permuted.used, 1 / permuted.resolution
-        noise = weight[:, None] ** 2 * permuted.noise
+    def add(self, permuted: Permuted, factor: float = 1) -> None:
+        """Add a condition, with a ``factor`` on its weight."""
+        used: slice | np.ndarray = slice(None) if permuted.used.all() else permuted.used
+        weight = factor / permuted.resolution
+        noise = (weight / permuted.resolution)[:, None] * permuted.noise
         self.conditions += 1
         self.z[used] += weight[:, None].astype(np.float32) * permuted.z
-        self.slack[used] += weight * permuted.slack
+        self.slack[used] += np.abs(weight) * permuted.slack
         self.precision[used] += weight**2
         self.variance[used] += (weight * permuted.spread) ** 2
         self.noise[used] += noise
         self.independent_noise += np.sum(noise**2)
+        if self.cumulants is not None:
+            square = weight * weight
+            self.cumulants[:, used] += square * np.stack([weight, square]) * permuted.cumulants
 
     def total(self) -> Permuted:
         """All conditions as if they were one."""
@@ -105,7 +113,10 @@ class CommonShift:
         z[:, 0] /= shared
         slack = self.slack[used] / (norm * shared)
         inflation, spread = np.full(len(norm), shared), np.sqrt(self.variance[used]) / norm
-        return Permuted(used, z, slack, 1 / norm, inflation, spread, self.noise[used])
+        cumulants = self.cumulants
+        if cumulants is not None:
+            cumulants = cumulants[:, used] / np.stack([norm**3, norm**4])
+        return Permuted(used, z, slack, 1 / norm, inflation, spread, self.noise[used], cumulants)
 
 
 def _standardise(
@@ -155,7 +166,7 @@ def _random_differences(
     return sums * np.float32(np.sqrt(1 / m + 1 / (total - m)))
 
 
-def _leftover_autocorrelation(real: np.ndarray, fake: np.ndarray) -> np.ndarray:
+def leftover_autocorrelation(real: np.ndarray, fake: np.ndarray) -> np.ndarray:
     """The factor on each column's error for the little autocorrelation that thinning lets pass."""
     variance = np.zeros(real.shape[1])
     for side in real, fake:

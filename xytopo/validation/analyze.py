@@ -8,9 +8,11 @@ from xytopo.hamiltonians import HamiltonianLike
 from xytopo.io.arrays import as_spins
 from xytopo.measures.features import Features
 from xytopo.physics.conditions import split_conditions
+from xytopo.statistics.weights import unweighted
 from xytopo.topology.filtration import PlaquetteRule
 from xytopo.validation.checks import check_ensemble
 from xytopo.validation.decorrelation import decorrelate
+from xytopo.validation.direction import Preference
 from xytopo.validation.repeats import is_discrete
 from xytopo.validation.results import Analysis, ConditionAnalysis
 from xytopo.validation.sides import Ensemble, surveyed, unpacked
@@ -56,11 +58,17 @@ def analyze(
     )
     groups = split_conditions(spins)
     members, series = [group.members[0] for group in groups], decorrelate([measured], groups)
-    summariser = Summariser.of([measuring.topology(measured, members)], [members], measuring.setup)
+    if spins.log_weights is not None:  # images and curves take samples of equal weight
+        members = [each[unweighted(spins.log_weights[each])] for each in members]
+    summariser = Summariser.of(
+        [measured], [measuring.topology(measured, members)], [members], measuring.setup
+    )
     conditions = tuple(
         ConditionAnalysis(label(group.condition), *summariser.summaries(i, group.condition, each))
         for i, (group, each) in enumerate(zip(groups, series, strict=True))
     )
-    checks = check_ensemble(spins, [each for (each,) in series], "", is_discrete(spins))
+    discrete = is_discrete(spins)
+    (preference,) = Preference.of_sides(series, spins.planar, discrete)
+    checks = check_ensemble(spins, [each for (each,) in series], "", discrete, preference)
     notes = tuple(summariser.notes())
     return Analysis(conditions, tuple(checks), source(spins), summariser.settings(), notes)

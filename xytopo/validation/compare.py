@@ -1,6 +1,6 @@
 """Are two ensembles the same physics, and if not, where do they differ?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,35 +8,30 @@ from numpy.typing import ArrayLike
 from xytopo.core.errors import InputError
 from xytopo.core.estimate import Estimate
 from xytopo.core.parallel import Workers
-from xytopo.core.tables import Table
-from xytopo.hamiltonians import HamiltonianLike
+from xytopo.hamiltonians import HamiltonianLike, parse
 from xytopo.io.pairs import as_pair
 from xytopo.measures.catalogue import catalogue
-from xytopo.measures.chunk import Setup
 from xytopo.measures.features import Features
-from xytopo.measures.measure import Measure, Stage
-from xytopo.measures.measurements import Measurements
-from xytopo.physics.conditions import Condition
-from xytopo.statistics.permutation import PermutationTest
-from xytopo.statistics.scores import wasserstein_scores
+from xytopo.physics.conditions import Group
 from xytopo.topology.filtration import PlaquetteRule
-from xytopo.validation.checks import check_copies, check_ensemble
-from xytopo.validation.decorrelation import Series, decorrelate, repeated
-from xytopo.validation.differences import Contrast, Reading
-from xytopo.validation.explanation import explain, thinning_notes
+from xytopo.validation.clues import Clues
+from xytopo.validation.diagnoses import clearest, unexplained
+from xytopo.validation.differences import Reading
+from xytopo.validation.explanation import explain
+from xytopo.validation.inspection import Direction, Inspection
 from xytopo.validation.matching import SIDES, match
+from xytopo.validation.notes import shuffling_notes, thinning_notes
 from xytopo.validation.pair_distances import distance_scores
-from xytopo.validation.repeats import is_discrete
-from xytopo.validation.results import Comparison, ConditionComparison, Finding, Unmatched
-from xytopo.validation.sides import Ensemble, surveyed, unpacked
-from xytopo.validation.summaries import Check, Summary
+from xytopo.validation.results import Comparison, ConditionComparison, Unmatched
+from xytopo.validation.sides import Ensemble, as_tested, surveyed, training_fingerprints, unpacked
+from xytopo.validation.summaries import Summary
 from xytopo.validation.summarising import Summariser, label, source
+from xytopo.validation.testing import Tested, Tester
 from xytopo.validation.verdict import (
     check_test,
     decide,
     frozen_conditions,
     independent_samples,
-    start_test,
 )
 
 
@@ -51,6 +46,8 @@ def compare(
     plaquette: PlaquetteRule | None = None,
     thresholds: int | ArrayLike | None = None,
     *,
+    direction: Direction = None,
+    train: Ensemble | None = None,
     hamiltonian: HamiltonianLike | None = None,
     diameter_samples: int | None = None,
     workers: Workers = None,
@@ -59,7 +56,7 @@ def compare(
     """Test whether two ensembles differ, in thermodynamics, topology or geometry.
 
     Either may be a raw Markov chain, and may hold many conditions, which are matched by their
-    labels. A global rotation of a sample changes nothing.
+    labels. ``result.diagnoses`` says what is wrong, and where.
 
     Parameters
     ----------
@@ -82,6 +79,12 @@ def compare(
         As for `filtration`; "corners" by default.
     thresholds : int, array or None
         As for `descriptors`.
+    direction : "ignore", "test" or None
+        Whether the global direction of a sample matters. By default it is tested if the Hamiltonian
+        has a field or an easy axis. Otherwise it is ignored, but a preference of the real side that
+        the other does not share makes the verdict "inconclusive".
+    train : as ``real``, optional
+        More samples that the generator may have memorised.
     hamiltonian : Hamiltonian or str, optional
         For the energy of both sides. By default the stored one, or else plain exchange with J = 1.
     diameter_samples : int, optional
@@ -102,6 +105,8 @@ def compare(
     """
     check_test(alpha, tolerance, seed)
     alpha, tolerance = float(alpha), float(tolerance)
+    if direction not in (None, "ignore", "test"):
+        raise InputError(f'direction must be "ignore", "test" or None, not {direction!r}')
     (real, earlier_real), (fake, earlier_fake) = unpacked(real), unpacked(fake)
     ensembles, groups, notes = match(*as_pair(real, fake, temperature))
     sides, measuring = surveyed(
@@ -115,111 +120,65 @@ def compare(
         diameter_samples=diameter_samples,
         hamiltonian=hamiltonian,
     )
+    setup = measuring.setup
+    if direction is None and parse(setup.settings.hamiltonian).direction_matters(setup.grid):
+        direction = "test"
+    memorised = None if train is None else training_fingerprints(train, ensembles[0], measuring)
     matched = [group for group in groups if all(map(len, group.members))]
-    unmatched = tuple(
-        Unmatched(label(group.condition), side, len(members))
-        for group in groups
-        for side, members, others in zip(SIDES, group.members, group.members[::-1], strict=True)
-        if not len(others)
-    )
-    series = decorrelate(sides, matched)
-    chosen = [[each[side].members[each[side].kept] for each in series] for side in (0, 1)]
-    if matched:
-        sides = list(map(measuring.topology, sides, chosen))
+    measures = catalogue(setup.settings.features, direction == "test")
+    seen = Inspection.of(sides, matched, measures, direction)
+    tested_sides, rounding = as_tested(sides, matched, seen.chosen, measuring)
 
-    setup, discrete = measuring.setup, all(map(is_discrete, ensembles))
-    measures = catalogue(setup.settings.features)
-    test = start_test(measures, alpha, tolerance, seed)
-    contrasts = [
-        _add_condition(test, measures, setup, group.condition, _tables(sides, pair, discrete))
-        for group, pair in zip(matched, series, strict=True)
-    ]
-    test.finish()
-
-    summariser = Summariser.of(sides, chosen, setup)
+    tester = Tester.of(tested_sides, seen, measures, measuring, alpha, tolerance, seed)
+    test, tested = tester.test, tester.run(matched)
+    summariser = Summariser.of(sides, tested_sides, seen.chosen, setup)
     reading = Reading(test, alpha, measures, setup, summariser.image_factor)
     conditions = tuple(
-        _condition(
-            reading,
-            i,
-            group.condition,
-            contrasts[i],
-            *summariser.summaries(i, group.condition, series[i]),
-        )
-        for i, group in enumerate(matched)
+        _condition(reading, i, group, tested[i], *summariser.summaries(i, group.condition, pair))
+        for i, (group, pair) in enumerate(zip(matched, seen.series, strict=True))
     )
     findings = reading.findings(conditions)
-    independent = independent_samples(series)
-    frozen = [conditions[index].label.name for index in frozen_conditions(series)]
-    verdict = decide(test.p_value, alpha, independent, complete=not (unmatched or frozen))
-    settings = {"alpha": alpha, "tolerance": tolerance, "seed": seed}
+
+    checks = seen.checks(memorised, findings)
+    diagnoses, clues = seen.diagnoses(checks, findings), seen.direction_clues()
+    doubts = [each.fault for each in diagnoses if each.fault != "repeats"]
+    doubts += ["direction"] if seen.direction_is_in_doubt else []
+    if test.p_value <= alpha:
+        clues += Clues(reading, tested, conditions)
+        notes += [] if diagnoses else shuffling_notes(ensembles, seen.series)
+    diagnoses += unexplained(clearest(clues), diagnoses)
+
+    unmatched, independent = _unmatched(groups), independent_samples(seen.series)
+    frozen = [conditions[index].label.name for index in frozen_conditions(seen.series)]
+    verdict = decide(test.p_value, alpha, independent, not (unmatched or frozen or doubts))
+    settings = {"alpha": alpha, "tolerance": tolerance, "seed": seed, "direction": direction}
     return Comparison(
         verdict=verdict,
         p_value=test.p_value,
         explanation=explain(
-            verdict, findings, conditions, unmatched, frozen, independent, tolerance
+            verdict, findings, conditions, unmatched, frozen, doubts, independent, tolerance
         ),
+        diagnoses=tuple(diagnoses),
+        distance=_distance(tested),
         measures=findings,
         conditions=conditions,
         distance_scores=tuple(distance_scores(conditions)),
-        checks=_checks(sides, series, discrete, findings),
+        checks=checks,
         unmatched=unmatched,
         real=source(ensembles[0]),
         fake=source(ensembles[1]),
         settings=settings | {"permutations": test.permutations} | summariser.settings(),
-        notes=(*notes, *thinning_notes(conditions), *summariser.notes()),
+        notes=(*notes, *rounding, *thinning_notes(seen.series), *summariser.notes()),
     )
 
 
-def _tables(sides: Sequence[Measurements], series: Sequence[Series], discrete: bool) -> list[Table]:
-    """All that is known of the independent samples of one condition, on each side."""
-    repeats = repeated(series[0], series[1], discrete)
-    return [
-        side.rows(each.members[each.kept], *Stage) | {"repeats": repeat.astype(float)}
-        for side, each, repeat in zip(sides, series, repeats, strict=True)
-    ]
-
-
-def _add_condition(
-    test: PermutationTest,
-    measures: Mapping[str, Measure],
-    setup: Setup,
-    condition: Condition,
-    tables: Sequence[Table],
-) -> dict[str, Contrast]:
-    """Test one condition, and keep what its samples say about each measure."""
-    shared = tables[0].keys() & tables[1].keys()
-    real, fake, contrasts = {}, {}, {}
-    for name, measure in measures.items():
-        axis = measure.axis
-        if not measure.weight or measure.source not in shared or measure.unless in shared:
-            continue
-        values = [table[measure.source] for table in tables]
-        if values[0].shape[1:] != values[1].shape[1:]:
-            raise InputError(f"feature {name!r} must give as many values for a sample on each side")
-        if (axis.suits_pools or not condition.pooled) and (columns := axis.columns(values, setup)):
-            real[name], fake[name] = columns
-            ours, theirs = map(axis.scored, values, columns)
-            scores = np.nan, np.nan
-            if ours is not None and theirs is not None:
-                scores = wasserstein_scores(ours, theirs)
-            contrasts[name] = Contrast.of(real[name], fake[name], scores)
-    test.add(real, fake)
-    return contrasts
-
-
 def _condition(
-    reading: Reading,
-    index: int,
-    condition: Condition,
-    contrasts: dict[str, Contrast],
-    real: Summary,
-    fake: Summary,
+    reading: Reading, index: int, group: Group, tested: Tested, real: Summary, fake: Summary
 ) -> ConditionComparison:
-    evidence = reading.test.evidence[index]
+    evidence, no_score = reading.test.evidence[index], (np.nan, np.nan)
     differences = {
-        name: reading.difference(name, contrast, evidence[name])
-        for name, contrast in contrasts.items()
+        name: reading.difference(name, moments, tested.scores.get(name, no_score), evidence[name])
+        for name, moments in tested.moments.items()
     }
     observables = {
         name: Estimate(theirs.value - ours.value, float(np.hypot(ours.error, theirs.error)))
@@ -227,20 +186,23 @@ def _condition(
         if (theirs := fake.observables.get(name))
     }
     p_value = min(row.p_value for row in differences.values())
-    return ConditionComparison(label(condition), real, fake, p_value, differences, observables)
+    return ConditionComparison(
+        label(group.condition), real, fake, p_value, differences, observables
+    )
 
 
-def _checks(
-    sides: Sequence[Measurements],
-    series: Sequence[tuple[Series, ...]],
-    discrete: bool,
-    findings: Sequence[Finding],
-) -> tuple[Check, ...]:
-    if not series:
-        return ()
-    by_chance = discrete and not any(f.differs for f in findings if f.measure == "repeats")
-    checks = [check_copies(series, discrete)]
-    for side in (1, 0):
-        own = [pair[side] for pair in series]
-        checks += check_ensemble(sides[side].spins, own, SIDES[side], by_chance)
-    return tuple(checks)
+def _distance(conditions: Sequence[Tested]) -> Estimate:
+    """The mean over the conditions that are large enough to have one."""
+    known = np.array([each.distance for each in conditions if np.isfinite(each.distance[0])])
+    if not len(known):
+        return Estimate(np.nan, np.nan)
+    return Estimate(float(known[:, 0].mean()), float(np.sqrt(known[:, 1].sum()) / len(known)))
+
+
+def _unmatched(groups: Sequence[Group]) -> tuple[Unmatched, ...]:
+    return tuple(
+        Unmatched(label(group.condition), side, len(members))
+        for group in groups
+        for side, members, others in zip(SIDES, group.members, group.members[::-1], strict=True)
+        if not len(others)
+    )

@@ -8,28 +8,9 @@ import numpy as np
 from xytopo.measures import axes
 from xytopo.measures.chunk import Setup
 from xytopo.measures.measure import Measure
-from xytopo.statistics.columns import mean_and_spread
+from xytopo.statistics.columns import Moments
 from xytopo.statistics.permutation import Evidence, PermutationTest
 from xytopo.validation.results import ConditionComparison, Difference, Finding
-
-
-@dataclass(frozen=True, eq=False)
-class Contrast:
-    """What is kept of one measure's samples: the scores, and (k,) arrays over its columns."""
-
-    score: float
-    exact_score: float
-    real: np.ndarray
-    fake: np.ndarray
-    error: np.ndarray
-    spread: np.ndarray  #: of the real samples
-
-    @classmethod
-    def of(cls, real: np.ndarray, fake: np.ndarray, scores: tuple[float, float]) -> "Contrast":
-        """From the tested columns of both sides."""
-        (mean, spread), (fake_mean, fake_spread) = mean_and_spread(real), mean_and_spread(fake)
-        error = np.sqrt(spread**2 / len(real) + fake_spread**2 / len(fake))
-        return cls(*scores, mean, fake_mean, error, spread)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +26,24 @@ class Reading:
     setup: Setup
     image_factor: float
 
-    def difference(self, name: str, contrast: Contrast, evidence: Evidence) -> Difference:
+    def difference(
+        self, name: str, moments: Moments, scores: tuple[float, float], evidence: Evidence
+    ) -> Difference:
         """One measure under one condition."""
         measure, column = self.measures[name], evidence.strongest
         p_values = self.test.adjusted(evidence)
         factor = self.image_factor if measure.axis is axes.IMAGE else 1
         real, fake, error, spread = (
             factor * float(values[column])
-            for values in (contrast.real, contrast.fake, contrast.error, contrast.spread)
+            for values in (moments.real, moments.fake, moments.error, moments.spread)
         )
-        regions, where = self._places(name, p_values <= self.alpha)
+        regions, where = self._places(name, evidence, p_values <= self.alpha)
         return Difference(
             measure=name,
             title=measure.title,
             kind=measure.axis.kind,
-            score=contrast.score,
-            exact_score=contrast.exact_score,
+            score=scores[0],
+            exact_score=scores[1],
             real=real,
             fake=fake,
             difference=fake - real,
@@ -85,8 +68,8 @@ class Reading:
             ]
             if rows:
                 rows.sort(key=lambda row: -row[0])
-                common = self.test.common.get(name)
-                significance = max(rows[0][0], common.significance.max() if common else -np.inf)
+                sums = filter(None, (self.test.common.get(name), self.test.trends.get(name)))
+                significance = max([rows[0][0], *(each.significance.max() for each in sums)])
                 ranked.append((significance, self._finding(name, [each for _, each in rows])))
         return tuple(finding for _, finding in sorted(ranked, key=lambda pair: -pair[0]))
 
@@ -104,11 +87,23 @@ class Reading:
             detectable = self.test.detectable(common, self.alpha)
             if not differing:
                 effect = float(common.z[column] * common.resolution[column])
-                at, where = self._at(name, common), self._places(name, p_values <= self.alpha)[1]
+                at, where = (
+                    self._at(name, common),
+                    self._places(name, common, p_values <= self.alpha)[1],
+                )
                 text = (
                     f"Over all conditions together, {_direction(effect, at)} by {abs(effect):.2g} "
                     f"standard deviations.{_where(at, where)} No single condition shows it."
                 )
+        if trend := self.test.trends.get(name):
+            varying = float(self.test.adjusted(trend)[trend.strongest])
+            if varying <= self.alpha < p_value:
+                effect = float(abs(trend.z * trend.resolution)[trend.strongest])
+                text = (
+                    "The generated value is too high under some conditions and too low under "
+                    f"others, by about {effect:.2g} standard deviations. No single one shows it."
+                )
+            p_value = min(p_value, varying)
         if p_value > self.alpha:
             text = "No difference found."
             if np.isfinite(detectable):
@@ -118,10 +113,12 @@ class Reading:
 
     def _at(self, name: str, evidence: Evidence) -> str:
         strongest = np.arange(len(evidence.z)) == evidence.strongest
-        return self._places(name, strongest)[1] if evidence.z.any() else ""
+        return self._places(name, evidence, strongest)[1] if evidence.z.any() else ""
 
-    def _places(self, name: str, chosen: np.ndarray) -> tuple[axes.Regions, str]:
-        return self.measures[name].axis.places(chosen, self.setup) if chosen.any() else ((), "")
+    def _places(self, name: str, evidence: Evidence, kept: np.ndarray) -> tuple[axes.Regions, str]:
+        chosen = np.zeros(evidence.size, bool)
+        chosen[evidence.columns] = kept
+        return self.measures[name].axis.places(chosen, self.setup) if kept.any() else ((), "")
 
 
 def _in_words(row: Difference, axis: axes.Axis) -> str:

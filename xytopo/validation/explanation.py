@@ -1,6 +1,6 @@
 """The reason for a verdict, in plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,6 +9,12 @@ from xytopo.validation.results import ConditionComparison, Finding, Unmatched, V
 from xytopo.validation.verdict import ENOUGH, FROZEN
 
 _NAMED = 3
+_DOUBTS = {
+    "copies": "generated samples are copies, which are no independent evidence.",
+    "outliers": "some samples lie far from all others.",
+    "direction": "the real samples prefer a direction that the generated ones do not share: "
+    'direction="test" or "ignore" (--direction) says whether that matters.',
+}
 
 
 def explain(
@@ -17,10 +23,11 @@ def explain(
     conditions: Sequence[ConditionComparison],
     unmatched: Sequence[Unmatched],
     frozen: Sequence[str],
+    doubts: Sequence[str],
     independent: Sequence[int],
     tolerance: float,
 ) -> str:
-    """One to three sentences. ``independent`` counts such samples on each side."""
+    """A few sentences. ``doubts`` are faults, and ``independent`` counts such samples by side."""
     unit = "standard deviation" + "s" * (tolerance != 1)
     beyond = f" by more than {tolerance:g} {unit}" if tolerance else ""
     if not conditions:
@@ -32,7 +39,9 @@ def explain(
             f"{', most clearly in' if len(titles) > _NAMED else ':'} {', '.join(titles[:_NAMED])}."
         )
     text = f"None of {len(measures)} measures was found to differ{beyond}."
-    if min(independent) < ENOUGH:
+    if doubts:
+        text += f" But {' And '.join(_DOUBTS[each] for each in doubts)}"
+    elif min(independent) < ENOUGH:
         side = int(np.argmin(independent))
         n = sum((each.real, each.fake)[side].n for each in conditions)
         worth = f"give only {independent[side]} independent, which is" if n >= ENOUGH else "are"
@@ -62,19 +71,6 @@ def explain(
         count = f"{len(unmatched)} conditions are" if len(unmatched) > 1 else "One condition is"
         text += f" {count} on one side only, and could not be compared."
     return text
-
-
-def thinning_notes(conditions: Sequence[ConditionComparison]) -> Iterator[str]:
-    """A sentence for each side that was thinned."""
-    for position, side in enumerate(SIDES):
-        summaries = [(each.real, each.fake)[position] for each in conditions]
-        n, kept = sum(s.n for s in summaries), sum(s.n_independent for s in summaries)
-        if kept < n:
-            yield (
-                f"The {n:,} {side} samples are autocorrelated, and worth about "
-                f"{sum(s.n_effective for s in summaries):,.0f} independent ones. Tests, scores, "
-                f"images and curves use {kept:,} that lie far enough apart."
-            )
 
 
 def _in_sentence(finding: Finding) -> str:

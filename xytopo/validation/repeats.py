@@ -10,8 +10,6 @@ _TOLERANCE = 1e-6
 _DISTANCES = 64
 #: Fewer samples than this say nothing about how regular their repeats are.
 _FEW = 20
-#: The mean squared change of a standardised measure is 2 for a new sample, and under this for none.
-_SAME_AGAIN = 0.05
 #: With more different spins than this in one sample, no sample recurs by chance.
 _FEW_STATES = 16
 
@@ -45,16 +43,6 @@ def identities(correlations: np.ndarray) -> np.ndarray:
         if not len(undecided):
             break
     return identity
-
-
-def with_cycles(identity: np.ndarray, place: np.ndarray, probes: np.ndarray) -> np.ndarray:
-    """The identities, made equal for each ``place`` in a cycle if the samples there hardly differ.
-
-    That is one batch over and over with a little noise, not chains that ran side by side.
-    ``probes`` are (n, k) standardised measures, and the places count from 0 in the first turn.
-    """
-    recurring = place.any() and np.mean((probes - probes[place]) ** 2) < _SAME_AGAIN
-    return identity[place] if recurring else identity
 
 
 def episodes(identity: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from xytopo.core.estimate import Estimate
+from xytopo.validation.diagnoses import Diagnosis
 from xytopo.validation.export import Result
 from xytopo.validation.summaries import Check, Label, Source, Summary
 
@@ -23,7 +24,7 @@ class Difference:
     ----------
     measure, title : str
         Such as "image" and "Persistence image".
-    kind : "scalar", "distribution", "correlation", "image", "curve" or "feature"
+    kind : "scalar", "distribution", "profile", "map", "correlation", "image", "curve" or "feature"
     score, exact_score : float
         Eq. 25, and what exact samples of these sizes would score on average.
     real, fake, difference, error : float
@@ -143,6 +144,11 @@ class Comparison(Result):
         For all measures and conditions together.
     explanation : str
         The verdict's reason in plain words, with the size of difference that could be found.
+    diagnoses : tuple of Diagnosis
+        What is wrong, where, and its usual cause; the clearest first.
+    distance : Estimate
+        The mean squared difference of the measures, in variances of single samples. It is 0 within
+        its error for equal ensembles, at most 4, and does not grow with the number of samples.
     measures : tuple of Finding
         Every measure, the clearest difference first. `findings` has those that differ.
     conditions : tuple of ConditionComparison
@@ -161,6 +167,8 @@ class Comparison(Result):
     verdict: Verdict
     p_value: float
     explanation: str
+    diagnoses: tuple[Diagnosis, ...]
+    distance: Estimate
     measures: tuple[Finding, ...]
     conditions: tuple[ConditionComparison, ...]
     distance_scores: tuple[DistanceScore, ...]
@@ -179,10 +187,11 @@ class Comparison(Result):
     def metrics(self) -> dict[str, float]:
         """Finite numbers by flat names, for a logger.
 
-        They are ``p_value``, ``different`` (1 or 0), and for each measure ``effect/NAME``,
-        ``p_value/NAME`` and ``score/NAME``. A score is the mean over the conditions.
+        They are ``p_value``, ``different`` (1 or 0), ``distance``, ``distance_error``, and for each
+        measure ``effect/NAME``, ``p_value/NAME`` and ``score/NAME`` (a mean over conditions).
         """
         found = {"p_value": self.p_value, "different": self.verdict == "different"}
+        found |= {"distance": self.distance.value, "distance_error": self.distance.error}
         for finding in sorted(self.measures, key=lambda each: each.measure):
             name = finding.measure
             scores = [c.differences[name].score for c in self.conditions if name in c.differences]
@@ -211,7 +220,10 @@ class Comparison(Result):
             for each in self.conditions
         ]
         content = {name: value for name, value in vars(self).items() if name != "conditions"}
-        return content | {"observables": observables}
+        return content | {
+            "diagnoses": [each.record() for each in self.diagnoses],
+            "observables": observables,
+        }
 
 
 @dataclass(frozen=True, eq=False)

@@ -95,13 +95,15 @@ class Check:
 
     Attributes
     ----------
-    name : "repeats", "copies", "lengths", "defects" or "global_angle"
+    name : "repeats", "copies", "outliers", "lengths", "defects" or "global_angle"
     side : "real", "generated", or "" in an analysis
     passed : bool
     value : float
         The share of samples at fault; for "global_angle" the length of the mean direction.
     text : str
         A sentence that says what was found.
+    samples : tuple of int
+        The indices of the samples at fault, if it failed.
     """
 
     name: str
@@ -109,6 +111,7 @@ class Check:
     passed: bool
     value: float
     text: str
+    samples: tuple[int, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from xytopo.measures.measure import Stage
 from xytopo.measures.measurements import Measurements
 from xytopo.physics.conditions import Condition
 from xytopo.physics.observables import estimates
-from xytopo.statistics.autocorrelation import standard_error
 from xytopo.statistics.columns import ROUNDING, mean_and_spread
+from xytopo.statistics.weights import relative_weights, weighted_mean
 from xytopo.topology.images import FINEST_DEFAULT_PIXEL, mean_image
 from xytopo.validation.decorrelation import Series
 from xytopo.validation.summaries import Band, Histogram, Label, MeanImage, Source, Summary
@@ -29,25 +29,31 @@ _EXAMPLES = 3
 class Summariser:
     """Summarises ensembles whose topology has been measured for the ``chosen`` samples.
 
-    ``chosen`` is indexed ``[ensemble][condition]``.
+    ``chosen`` is indexed ``[ensemble][condition]``. Images and curves are those of the ``tested``
+    ensembles, which may have been made alike.
     """
 
     sides: Sequence[Measurements]
+    tested: Sequence[Measurements]
     chosen: Sequence[Sequence[np.ndarray]]
     setup: Setup
     tau_ref: float
 
     @classmethod
     def of(
-        cls, sides: Sequence[Measurements], chosen: Sequence[Sequence[np.ndarray]], setup: Setup
+        cls,
+        sides: Sequence[Measurements],
+        tested: Sequence[Measurements],
+        chosen: Sequence[Sequence[np.ndarray]],
+        setup: Setup,
     ) -> "Summariser":
         """With the longest lifetime of all these samples as τ_ref, as in the paper."""
         longest = 0.0
-        for side, conditions in zip(sides, chosen, strict=True):
+        for side, conditions in zip(tested, chosen, strict=True):
             for samples in conditions:
                 loops = side.parts[Stage.TOPOLOGY].rows(samples, "loops")["loops"]
                 longest = max(longest, np.max(loops[..., 1] - loops[..., 0]))
-        return cls(sides, chosen, setup, float(longest))
+        return cls(sides, tested, chosen, setup, float(longest))
 
     @property
     def image_factor(self) -> float:
@@ -64,27 +70,32 @@ class Summariser:
             name: _edges([each.values[name] for each in series], name in own)
             for name in ("energy", "magnetization", *own)
         }
-        for side, chosen, each in zip(self.sides, self.chosen, series, strict=True):
+        for side, tested, chosen, each in zip(
+            self.sides, self.tested, self.chosen, series, strict=True
+        ):
             values, worth, members = each.values, each.n_effective, each.members
-            observables = estimates(values, condition, side.spins.n_sites, each.chain)
+            weights = None if each.log_weights is None else relative_weights(each.log_weights)
+            observables = estimates(values, condition, side.spins.n_sites, each.chain, weights)
             for name in own:
-                error = standard_error(values[name], each.chain)
-                observables[name] = Estimate(float(values[name].mean()), float(error))
-            topology = side.rows(chosen[index], Stage.TOPOLOGY, Stage.DIAMETERS)
+                mean, error = weighted_mean(values[name], weights, each.chain)
+                observables[name] = Estimate(float(mean), float(error))
+            topology = tested.rows(chosen[index], Stage.TOPOLOGY, Stage.DIAMETERS)
             examples = np.linspace(0, len(members) - 1, min(_EXAMPLES, len(members))).astype(int)
             yield Summary(
                 n=len(each),
                 n_effective=worth,
                 n_independent=len(each.kept),
                 observables=observables,
-                correlation=_band(self.setup.shells.distances, values["correlation"], worth),
+                correlation=_band(
+                    self.setup.shells.distances, values["correlation"], worth, weights
+                ),
                 curves={
                     name: _band(self.setup.thresholds, topology[name], worth)
                     for name, measure in measures.items()
                     if measure.axis is axes.THRESHOLDS and name in topology
                 },
                 image=self._image(topology["loops"]),
-                histograms={name: _histogram(values[name], edges[name]) for name in edges},
+                histograms={name: _histogram(values[name], edges[name], weights) for name in edges},
                 examples=side.spins[members[examples]],
             )
 
@@ -126,7 +137,7 @@ class Summariser:
         """For each ensemble and condition, the samples that a stage measured and all chosen."""
         return [
             (int(side.parts[stage].has(samples).sum()), len(samples))
-            for side, conditions in zip(self.sides, self.chosen, strict=True)
+            for side, conditions in zip(self.tested, self.chosen, strict=True)
             for samples in conditions
         ]
 
@@ -150,8 +161,13 @@ def source(spins: Spins) -> Source:
     return Source(spins.source, n, description, spins.reading, spins.provenance)
 
 
-def _band(x: np.ndarray, values: np.ndarray, n_effective: float) -> Band:
+def _band(
+    x: np.ndarray, values: np.ndarray, n_effective: float, weights: np.ndarray | None = None
+) -> Band:
     mean, spread = mean_and_spread(values)
+    if weights is not None:
+        mean = weights @ values / len(values)
+        spread = np.sqrt(weights @ (values - mean) ** 2 / len(values))
     return Band(x, mean, spread / np.sqrt(min(len(values), n_effective)), spread)
 
 
@@ -163,5 +179,5 @@ def _edges(sides: list[np.ndarray], any_scale: bool) -> np.ndarray:
     return np.linspace(low, high, 1 + int(np.clip(np.sqrt(min(map(len, sides))), 5, 40)))
 
 
-def _histogram(values: np.ndarray, edges: np.ndarray) -> Histogram:
-    return Histogram(edges, np.histogram(values, edges, density=True)[0])
+def _histogram(values: np.ndarray, edges: np.ndarray, weights: np.ndarray | None) -> Histogram:
+    return Histogram(edges, np.histogram(values, edges, density=True, weights=weights)[0])

@@ -20,6 +20,8 @@ ENOUGH = 20
 FROZEN = 3
 #: The permutations, and so the time, grow as 1/alpha.
 SMALLEST_ALPHA = 1e-4
+#: The kinds of measure in which errors that vary with the label are looked for.
+_TRENDING = ("scalar", "profile", "map", "feature")
 
 
 def check_test(alpha: Any, tolerance: Any, seed: Any) -> None:
@@ -37,7 +39,8 @@ def start_test(
     """A test with enough permutations to resolve ``alpha``."""
     weights = {name: measure.weight for name, measure in measures.items()}
     permutations = max(1000, math.ceil(5 / alpha)) - 1
-    return PermutationTest(weights, tolerance, permutations, np.random.default_rng(seed))
+    trending = {name for name, each in measures.items() if each.axis.kind in _TRENDING}
+    return PermutationTest(weights, tolerance, permutations, np.random.default_rng(seed), trending)
 
 
 def independent_samples(conditions: Sequence[tuple[Series, ...]]) -> list[int]:
@@ -55,7 +58,7 @@ def frozen_conditions(conditions: Sequence[tuple[Series, ...]]) -> list[int]:
 
 
 def decide(p_value: float, alpha: float, independent: Sequence[int], complete: bool) -> Verdict:
-    """The verdict. ``complete`` says that no condition is unmatched or frozen."""
+    """The verdict. ``complete`` says that nothing else speaks against the samples."""
     if p_value <= alpha:
         return "different"
     return "consistent" if complete and min(independent) >= ENOUGH else "inconclusive"

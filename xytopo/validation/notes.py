@@ -1,0 +1,63 @@
+"""Sentences on the samples that the test leaves out, or wrongly takes for independent."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from xytopo.core.spins import Spins
+from xytopo.physics.bonds import bond_maps, single_precision
+from xytopo.statistics.neighbours import nearest
+from xytopo.validation.decorrelation import Series
+from xytopo.validation.matching import SIDES
+from xytopo.validation.verdict import ENOUGH
+
+#: The samples, and the sites a side, in which a shuffled chain is looked for.
+_SAMPLES, _CORNER = 2000, 10
+
+
+def thinning_notes(series: Sequence[Sequence[Series]]) -> Iterator[str]:
+    """On burn-ins, chains and weights."""
+    for side, own in zip(SIDES, zip(*series, strict=True), strict=False):
+        n, kept = sum(map(len, own)), sum(len(each.kept) for each in own)
+        if burn_in := sum(int(each.burn_in.sum()) for each in own):
+            yield (
+                f"{burn_in:,} of the {side} samples look like a chain's way to equilibrium, and "
+                "the test leaves them out. The observables have them: cut the burn-in off."
+            )
+        if kept < n - burn_in:
+            weighted = own[0].log_weights is not None
+            yield (
+                f"The {n:,} {side} samples are {'weighted' if weighted else 'autocorrelated'}, and "
+                f"worth about {sum(each.n_effective for each in own):,.0f} independent ones. "
+                f"Tests, scores, images and curves use {kept:,} that "
+                f"{'are drawn by their weights' if weighted else 'lie far enough apart'}."
+            )
+
+
+def shuffling_notes(ensembles: Sequence[Spins], series: Sequence[Sequence[Series]]) -> list[str]:
+    """On a side whose samples have nearer neighbours than the other's, but not next to them."""
+    largest = max(series, key=lambda pair: min(len(each.kept) for each in pair))
+    n = min(_SAMPLES, *(len(each.kept) for each in largest))
+    if n < ENOUGH:
+        return []
+    pairs = zip(ensembles, largest, strict=True)
+    real, fake = (_closeness(spins, each.members[each.kept[:n]]) for spins, each in pairs)
+    # Neighbours are often each other's nearest, so half as many are independent.
+    gap, error = real.mean() - fake.mean(), np.sqrt(2 * (real.var() + fake.var()) / n)
+    if not abs(gap) > max(4 * error, 0.1 * real.mean()):
+        return []
+    return [
+        f"The {SIDES[int(gap > 0)]} samples resemble each other more than the others do, though "
+        "not in their order. If they are a shuffled Markov chain, that alone can explain the "
+        "verdict: give them in order."
+    ]
+
+
+def _closeness(spins: Spins, samples: np.ndarray) -> np.ndarray:
+    """(n,) squared distances of one corner's bonds to the nearest sample's, over the usual one."""
+    y, x = np.argwhere(spins.grid.sites)[0]
+    corner = spins.values[samples, y : y + _CORNER, max(0, x - _CORNER // 2) : x + _CORNER]
+    patch = Spins(corner, spins.symmetry, (False, False))
+    cos, sin = bond_maps(single_precision(patch), patch.grid)
+    bonds = np.concatenate([cos, *sin]).swapaxes(0, 1).reshape(len(samples), -1)
+    return nearest(bonds)[1] / (2 * bonds.var(axis=0).sum() or 1)

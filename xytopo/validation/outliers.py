@@ -1,0 +1,92 @@
+"""Samples that do not belong with the others: scattered ones, bad runs, and a chain's burn-in."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from xytopo.core.tables import Table
+from xytopo.statistics import outliers
+from xytopo.statistics.columns import ROUNDING
+
+#: Fewer samples than this say too little about their tails. Small conditions join their neighbours.
+_ENOUGH = 30
+#: How many honest samples may lie beyond the outer fence, and beyond the inner one.
+_EXPECTED = np.array([1e-4, 0.03])
+#: Beyond the inner fence, it takes so many separate samples on one side and none on the other.
+_SEVERAL = 3
+
+
+def far_out(conditions: Sequence[Sequence[Table]], quantum: float) -> list[list[np.ndarray]]:
+    """Whether each sample is far from the bulk of every side; indexed ``[condition][ensemble]``.
+
+    ``quantum`` is the smallest step of the energy per site, for spins with few states.
+    """
+    found: list[list[np.ndarray]] = []
+    sizes = [[len(table["energy"]) for table in each] for each in conditions]
+    chances = _EXPECTED / np.sum(sizes, axis=0).max()
+    for block in _blocks(conditions):
+        sides = [np.concatenate(list(map(_gauges, side))) for side in zip(*block, strict=True)]
+        wild = _beyond_fences(sides, max(quantum, ROUNDING), chances)
+        ends = np.cumsum([[len(table["energy"]) for table in each] for each in block], axis=0).T
+        split = (np.split(flags, stops[:-1]) for flags, stops in zip(wild, ends, strict=True))
+        found += map(list, zip(*split, strict=True))
+    return found
+
+
+def bad_runs(values: Table, order: np.ndarray, quantum: float) -> np.ndarray:
+    """For the samples in this order, whether they are in a run that is off, if this is no chain."""
+    gauges = _gauges(values)[order].T
+    return np.any([outliers.shifted_runs(each, max(quantum, ROUNDING)) for each in gauges], axis=0)
+
+
+def burn_in(energy: np.ndarray, wild: np.ndarray, chain: np.ndarray, slow: bool) -> np.ndarray:
+    """Which wild samples, in chain order, are a chain's way to equilibrium.
+
+    Those die away, and begin a chain. In a ``slow`` series, an unlabelled one may begin anywhere.
+    """
+    found, deviations = np.zeros(len(wild), bool), energy - np.median(energy)
+    begins = np.diff(chain, prepend=chain[0] - 1) != 0
+    for start, stop in outliers.runs(wild):
+        if stop - start > 1:
+            dies_away = outliers.relaxes(deviations[start:stop])
+        else:
+            dies_away = begins[start] or deviations[stop % len(wild)] / deviations[start] > 0.3
+        found[start:stop] = dies_away and (begins[start] or slow)
+    return found
+
+
+def _beyond_fences(
+    sides: Sequence[np.ndarray], least_spread: float, chances: np.ndarray
+) -> list[np.ndarray]:
+    judges = [side for side in sides if len(side) >= _ENOUGH]
+    if not judges:
+        return [np.zeros(len(side), bool) for side in sides]
+    bounds = np.array(
+        [[outliers.fences(g, least_spread, chances) for g in side.T] for side in judges]
+    )
+    low, high = bounds[:, :, 0].min(axis=0), bounds[:, :, 1].max(axis=0)
+    beyond = [(side[..., None] < low) | (side[..., None] > high) for side in sides]
+    # An honest sample's magnetization is far out now and then, as when it winds around the torus.
+    wild = [each[:, :2, 0].any(axis=1) for each in beyond]
+    for gauge, fence in [(0, 1), (1, 1), (2, 0)] * (len(sides) > 1):
+        real, fake = (each[:, gauge, fence] for each in beyond)
+        if len(outliers.runs(fake)) >= _SEVERAL and not real.any():
+            wild[1] |= fake
+    return wild
+
+
+def _gauges(values: Table) -> np.ndarray:
+    """(n, 3): two sums over all bonds, whose tails are light, and the magnetization."""
+    columns = values["energy"], values["bond_anisotropy"][:, 0], values["magnetization"]
+    return np.column_stack(columns)
+
+
+def _blocks(conditions: Sequence[Sequence[Table]]) -> Iterator[Sequence[Sequence[Table]]]:
+    """Runs of conditions with enough samples on the first side, if there are that many left."""
+    sizes = np.array([len(tables[0]["energy"]) for tables in conditions])
+    start = count = 0
+    for stop, left in enumerate(sizes.sum() - sizes.cumsum(), start=1):
+        count += sizes[stop - 1]
+        if not left or min(count, left) >= _ENOUGH:
+            yield conditions[start:stop]
+            start, count = stop, 0

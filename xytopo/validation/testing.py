@@ -1,0 +1,166 @@
+"""Putting the independent samples of each condition to the permutation test."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xytopo.core.errors import InputError
+from xytopo.core.parallel import Workers
+from xytopo.core.spins import Spins
+from xytopo.core.tables import Table
+from xytopo.measures.chunk import Setup
+from xytopo.measures.maps import Maps, batch_maps, batch_size
+from xytopo.measures.measure import Measure, Stage
+from xytopo.measures.measurements import Measurements
+from xytopo.measures.measuring import Measuring
+from xytopo.physics.conditions import Group
+from xytopo.statistics.columns import Moments
+from xytopo.statistics.distance import squared_distance
+from xytopo.statistics.permutation import PermutationTest
+from xytopo.statistics.scores import wasserstein_scores
+from xytopo.statistics.wide import standardised
+from xytopo.validation import placement
+from xytopo.validation.decorrelation import Series, repeated
+from xytopo.validation.inspection import Inspection
+from xytopo.validation.verdict import start_test
+
+#: The smooth functions of the temperature, and of the pair distance, that errors are matched with.
+_TRENDS = {"temperature": 3, "distance": 2}
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """All that is kept of one condition's samples, beside the test's evidence.
+
+    Attributes
+    ----------
+    moments : mapping of str to Moments
+        By measure, for the columns that its evidence keeps.
+    scores : mapping of str to (float, float)
+        The agreement score, and that of exact samples, of the measures that have one.
+    maps : mapping of str to (channels, H, W)
+        Generated minus real, for the source of each measure that is a map.
+    pattern : array or None
+        The defects, in the frame of the maps that have them in one place.
+    distance : (float, float)
+        See `squared_distance`.
+    size : float
+        The number of samples that the difference of two means is as precise as.
+    """
+
+    moments: Mapping[str, Moments]
+    scores: Mapping[str, tuple[float, float]]
+    maps: Table
+    pattern: np.ndarray | None
+    distance: tuple[float, float]
+    size: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tester:
+    """Adds the conditions of two ensembles to a test."""
+
+    test: PermutationTest
+    measures: Mapping[str, Measure]
+    sides: Sequence[Measurements]
+    seen: Inspection
+    setup: Setup
+    workers: Workers
+
+    @classmethod
+    def of(
+        cls,
+        sides: Sequence[Measurements],
+        seen: Inspection,
+        measures: Mapping[str, Measure],
+        measuring: Measuring,
+        alpha: float,
+        tolerance: float,
+        seed: int | None,
+    ) -> "Tester":
+        """With those of the measures that can be tested here."""
+        measures = {name: each for name, each in measures.items() if each.weight}
+        if not seen.spins_are_comparable or any(each.exists for each in seen.preferences[:1]):
+            del measures["spin_harmonics"]
+        test = start_test(measures, alpha, tolerance, seed)
+        return cls(test, measures, sides, seen, measuring.setup, measuring.workers)
+
+    def run(self, groups: Sequence[Group]) -> list[Tested]:
+        """Test all conditions, and finish the test."""
+        series = self.seen.series
+        sizes = np.array([1 / sum(1 / len(each.kept) for each in pair) for pair in series])
+        tested = list(map(self._add, groups, series, sizes, _trends(groups, sizes)))
+        self.test.finish()
+        return tested
+
+    def _add(
+        self, group: Group, series: Sequence[Series], size: float, trends: np.ndarray
+    ) -> Tested:
+        samples = [each.members[each.kept] for each in series]
+        batch = batch_size(list(map(len, samples)), self.sides[0].spins.n_sites)
+        tables, pattern = self._maps(group, samples, batch)
+        repeats = repeated(series[0], series[1], self.seen.discrete)
+        for table, side, each, repeat in zip(tables, self.sides, series, repeats, strict=True):
+            table |= side.rows(each.members[each.kept], *Stage)
+            table |= {"repeats": 1.0 * repeat, "wild_samples": 1.0 * each.wild[each.kept]}
+
+        shared = tables[0].keys() & tables[1].keys()
+        narrow, wide, moments, scores, maps = {}, {}, {}, {}, {}
+        for name, measure in self.measures.items():
+            axis = measure.axis
+            if measure.source not in shared or measure.unless in shared:
+                continue
+            values = [table[measure.source] for table in tables]
+            if isinstance(axis, Maps):
+                maps[measure.source] = values[1].mean(axis=3) - values[0].mean(axis=3)
+                blocks, n = axis.blocks(values, self.setup), values[0].shape[3]
+                if len(axis.places_on(self.setup)):
+                    wide[name], moments[name] = standardised(blocks, n, batch, self.test.tolerance)
+                continue
+            if values[0].shape[1:] != values[1].shape[1:]:
+                raise InputError(f"feature {name!r} must give as many values on each side")
+            suits = axis.suits_pools or not group.condition.pooled
+            if suits and (columns := axis.columns(values, self.setup)):
+                narrow[name], moments[name] = (columns[0], columns[1]), Moments.of(*columns)
+                ours, theirs = map(axis.scored, values, columns)
+                if ours is not None and theirs is not None:
+                    scores[name] = wasserstein_scores(ours, theirs)
+        real, fake = ({name: pair[side] for name, pair in narrow.items()} for side in (0, 1))
+        evidence = self.test.add(real, fake, wide, trends)
+        moments = {name: each.of_columns(evidence[name].columns) for name, each in moments.items()}
+        # Repeats grow with the number of samples, and diameters come from a varying share of them.
+        counted = [m for name in narrow if (m := self.measures[name]).stage != Stage.DIAMETERS]
+        counted = [m for m in counted if m.compute or m.of or m.stage == Stage.FEATURES]
+        distance = squared_distance([narrow[m.name] for m in counted], [m.weight for m in counted])
+        return Tested(moments, scores, maps, pattern, distance, size)
+
+    def _maps(
+        self, group: Group, samples: Sequence[np.ndarray], batch: int
+    ) -> tuple[list[Table], np.ndarray | None]:
+        """Each side's maps by the names that measures know them by, and the defects' pattern."""
+
+        def maps(spins: Spins, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return batch_maps(spins, chosen, batch, self.seen.spins_are_comparable, self.workers)
+
+        pairs = [(side.spins, chosen) for side, chosen in zip(self.sides, samples, strict=True)]
+        tables = [dict(zip(("bond_maps", "spectra"), maps(*pair), strict=True)) for pair in pairs]
+        if not placement.has_pattern(group):
+            return tables, None
+        aligned, pattern = placement.in_one_frame([spins[chosen] for spins, chosen in pairs])
+        for table, spins in zip(tables, aligned, strict=False):
+            table["aligned_maps"] = maps(spins, np.arange(len(spins)))[0]
+        return tables, pattern
+
+
+def _trends(groups: Sequence[Group], sizes: np.ndarray) -> np.ndarray:
+    """(conditions, trends) cosines of each label's rank, whose weighted means are 0."""
+    columns = [np.zeros((len(groups), 0))]
+    for label, most in _TRENDS.items():
+        values = [getattr(group.condition, label) or 0 for group in groups]
+        levels, level = np.unique(values, return_inverse=True)
+        shares = np.bincount(level, sizes) / sizes.sum()
+        rank = (np.cumsum(shares) - shares / 2)[level]
+        waves = np.cos(np.pi * np.outer(rank, np.arange(1, min(most + 1, len(levels)))))
+        columns.append(waves - sizes @ waves / sizes.sum())
+    return np.hstack(columns)
