@@ -53,7 +53,7 @@ def test_the_page_is_self_contained_and_every_section_says_how_to_read_it(page):
         "S" if tag == "section" else "h" * (attributes.get("class") == "how")
         for tag, attributes in page.tags
     )
-    assert re.fullmatch("(Sh+){6}", outline)
+    assert re.fullmatch("(Sh+){7}", outline)
     assert f"xytopo {xt.__version__}" in page.text
 
 

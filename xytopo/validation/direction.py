@@ -14,6 +14,8 @@ from xytopo.validation.decorrelation import Series
 CRITICAL = 4.5
 #: A mean direction of this length is taken for a convention, such as a first spin at 0.
 _FIXED = 0.6
+#: Another temperature alone may make a preference weaker or stronger by this share.
+_STRENGTH = 0.2
 #: Smaller conditions are read together, and still fewer independent directions not at all.
 _ALONE, _FEWEST = 64, 10
 #: A chain's error comes from so many batches, times a factor for their few degrees of freedom.
@@ -83,9 +85,22 @@ class Preference:
         return self.length > _FIXED
 
     def disagreement(self, other: "Preference") -> float:
-        """By how many standard errors another ensemble fails to share it; 0 if it does not."""
-        z = np.abs((self.mean - other.mean) / np.hypot(self.error, other.error)).max()
-        return float(z) if self.exists and z > CRITICAL - 0.5 else 0.0
+        """By how many standard errors another ensemble fails to share it, or else 0.
+
+        It shares it if its harmonics of the same order point the same way, about as strongly.
+        """
+        if not self.exists:
+            return 0.0
+        shape, columns = (len(self.mean), 2, -1), self.orders == self.order
+        ours, theirs, errors = (
+            each[:, columns].reshape(shape)
+            for each in (self.mean, other.mean, np.hypot(self.error, other.error))
+        )
+        length = np.linalg.norm(ours, axis=2, keepdims=True) + ROUNDING
+        along = np.sum(ours * theirs, axis=2, keepdims=True) / length**2
+        nearest = ours * along.clip(1 - _STRENGTH, 1 + _STRENGTH)
+        z = float(np.abs((theirs - nearest) / errors).max())
+        return z if z > CRITICAL - 1 + np.log(len(self.mean)) / CRITICAL else 0.0
 
 
 def _means(conditions: Sequence[Series]) -> tuple[np.ndarray, np.ndarray, bool]:

@@ -43,12 +43,12 @@ def start_test(
     return PermutationTest(weights, tolerance, permutations, np.random.default_rng(seed), trending)
 
 
-def independent_samples(conditions: Sequence[tuple[Series, ...]]) -> list[int]:
+def independent_samples(conditions: Sequence[Sequence[Series]]) -> list[int]:
     """Their number on each side, over all conditions."""
     return [sum(len(sides[side].kept) for sides in conditions) for side in (0, 1)]
 
 
-def frozen_conditions(conditions: Sequence[tuple[Series, ...]]) -> list[int]:
+def frozen_conditions(conditions: Sequence[Sequence[Series]]) -> list[int]:
     """The conditions in which a chain hardly moved, which the others must not vouch for."""
     return [
         index
