@@ -1,5 +1,6 @@
-"""`track` beside trackpy: wrong links in a thinned quench, and the time from spins to tracks."""
+"""The errors of `particles`, and `track` beside trackpy: its links, and its time."""
 
+import logging
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -11,14 +12,40 @@ import numpy as np
 import pandas as pd
 import trackpy
 
+import xytopo as xt
 from benchmarks.harness import duration, publish
 from benchmarks.quench import followed, quench
-from xytopo.tracking.tracks import track
+from xytopo.core.spaces import Symmetry
 
 SIZE, FRAMES = 256, 1000
 #: In the first steps of a quench, every third plaquette holds a defect.
 SKIP = 40
 RADII = (2, 3, 4, 5, 6, 8)
+
+
+def positions(symmetry: Symmetry, noise: float, separation: float | None) -> dict[str, str]:
+    """The errors for ideal defects of either sign, alone or beside an antidefect."""
+    rng, n, fold = np.random.default_rng(0), 1000, 2 if symmetry == "nematic" else 1
+    cores = rng.uniform(9, 10, n) + 1j * rng.uniform(9, 10, n)
+    charge, phase = rng.choice([-1, 1], n) / fold, rng.uniform(-np.pi, np.pi, n)
+    z = np.add.outer(1j * np.arange(20), np.arange(20))[..., None] - cores
+    if separation:
+        z = z / (1 - z / (separation * np.exp(2j * np.pi * rng.random(n))))
+    angles = np.moveaxis(charge * np.angle(z) + phase + rng.normal(0, noise, z.shape), -1, 0)
+    table = xt.particles(xt.Spins(angles, symmetry, (False, False)))
+    table = table[table["charge"] == charge[table["sample"]]]
+    misplaced = np.abs(table["x"] + 1j * table["y"] - cores)
+    scale = 1 if fold == 1 else 1 - charge  # from the orientation to the phase
+    turned = np.angle(np.exp(1j * fold * (table["orientation"] * scale - phase))) / fold / scale
+    return {
+        "spins": symmetry,
+        "noise (rad)": f"{noise:g}",
+        "antidefect": f"at {separation} sites" if separation else "none",
+        "position: mean": f"{misplaced.mean():.3f}",
+        "largest": f"{misplaced.max():.3f}",
+        "orientation: mean": f"{np.degrees(np.abs(turned)).mean():.2f}°",
+        "largest ": f"{np.degrees(np.abs(turned)).max():.2f}°",
+    }
 
 
 def link_each_charge(
@@ -55,24 +82,24 @@ def accuracy(film: np.ndarray, whole: pd.DataFrame, step: int) -> dict[str, str]
     places, signs = [each[:, :2] % SIZE for each in by_frame], [each[:, 2] for each in by_frame]
     thinnings = [slice(start, len(film), step) for start in range(0, step, step // 4)]
     true = np.concatenate([successors(followed(whole)[each]) for each in thinnings])
-    thinned = [track(film[each], periodic=True) for each in thinnings]
-    wrong, _ = mistakes(np.concatenate([successors(followed(t.table)) for t in thinned]), true)
+    thinned = [xt.track(film[each], periodic=True) for each in thinnings]
+    ours = mistakes(np.concatenate([successors(followed(each.table)) for each in thinned]), true)
     row = {
-        "every": f"{step}th",
+        "frames kept": f"1 in {step}",
         "long steps": f"{np.mean([each.long_steps for each in thinned]):.1%}",
         "links": f"{(true >= 0).sum():,}",
-        "wrong: xytopo": f"{wrong} ({wrong / (true >= 0).sum():.2%})",
+        "xytopo": "{} + {}".format(*ours),
     }
-    for name, options in {"trackpy": {}, "trackpy on the torus": {"to_eucl": on_torus}}.items():
+    for name, embedding in {"trackpy": None, "trackpy on the torus": on_torus}.items():
         scores = []
         for radius in RADII:
-            link = partial(link_each_charge, radius=radius, **options)
+            link = partial(link_each_charge, radius=radius, to_eucl=embedding)
             try:
                 found = [successors(link(places[each], signs[each])) for each in thinnings]
             except trackpy.SubnetOversizeException:
                 break
             scores.append(mistakes(np.concatenate(found), true))
-        row[name] = "{} ({} missed)".format(*min(scores, key=sum))
+        row[name] = "{} + {}".format(*min(scores, key=sum))
     return row
 
 
@@ -99,7 +126,7 @@ def processor_time(work: Callable[[], Any]) -> float:
 
 
 def speed(film: np.ndarray) -> dict[str, str]:
-    ours, theirs = partial(track, workers=1), numpy_and_trackpy
+    ours, theirs = partial(xt.track, workers=1), numpy_and_trackpy
     assert len(ours(film[:50]).table) == len(theirs(film[:50]))
     times = [[processor_time(partial(way, film)) for way in (ours, theirs)] for _ in range(2)]
     our_time, their_time = np.min(times, axis=0)
@@ -119,10 +146,14 @@ def speed(film: np.ndarray) -> dict[str, str]:
 
 def main() -> None:
     trackpy.quiet()
+    logging.getLogger("xytopo").setLevel(logging.ERROR)  # the table has the long steps
+    kinds: list[Symmetry] = ["polar", "nematic"]
+    cases = [(0, None), (0, 5), (0.1, None)]
+    publish("tracking_positions", [positions(kind, *case) for kind in kinds for case in cases])
     links, times = [], []
     for temperature in (0.0, 0.1, 0.4):
         film, name = quench(SIZE, FRAMES, temperature, seed=0, skip=SKIP), {"T": f"{temperature:g}"}
-        whole = track(film).table
+        whole = xt.track(film).table
         links += [name | accuracy(film, whole, step) for step in (40, 120)]
         times += [name | speed(film)] if temperature == 0.1 else []
     publish("tracking_links", links)

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import xytopo as xt
+import xytopo_gan as xg
+from benchmarks.quench import quench
 from xytopo_gan.simulation.bonds import branch_cuts, continuum_state
 from xytopo_gan.tracks import draw_along, pattern
 
@@ -80,3 +82,15 @@ def test_many_pairs_can_carry_more_than_half_a_turn_in_one_step():
 def test_frames_that_were_left_out_are_not_taken_for_empty():
     table = pair(9, lambda t: (4.5, 8.5), lambda t: (4.5, 3.5))
     assert len(draw_along(cold, table[table.frame.isin([2, 3, 8])], 12)) == 3
+
+
+def test_tracking_a_rebuilt_quench_gives_its_tracks_and_its_windings_back():
+    film = xt.Spins(quench(24, 300, temperature=0.1, seed=1, skip=40)[::15])
+    tracks, windings = xt.track(film), xt.torus_windings(film)
+    rebuilt = xg.load_generator().generate_along(tracks, 24, 0.3, seed=0, windings=windings[0])
+    columns = ["frame", "particle", "y", "x", "charge"]
+    assert len(tracks.events) > 2
+    pd.testing.assert_frame_equal(xt.track(rebuilt).table[columns] // 1, tracks.table[columns] // 1)
+    np.testing.assert_array_equal(xt.torus_windings(rebuilt), windings)
+    with pytest.raises(xt.InputError, match="whole 32×32 torus"):
+        xg.load_generator().generate_along(tracks, 32, 0.3)

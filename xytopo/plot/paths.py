@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogFormatter, MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from xytopo.plot import field, style
 
@@ -103,7 +103,10 @@ def _logarithmic(ax: Axes, names: str) -> None:
         ax.set(**{f"{name}scale": "log"})
         axis = ax.xaxis if name == "x" else ax.yaxis
         axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
+        axis.set_minor_formatter("")
+        low, high = axis.get_view_interval()
+        if high < 50 * low:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
 
 
 def _finished(ax: Axes, x: str, y: str) -> Axes:

@@ -172,7 +172,7 @@ def _subtract_close(field: _Field, defects: np.ndarray, defect: Any, work: Any) 
         row = field.rows[np.uint32(defect.y + _REACH + dy)]
         bits = field.beside[defect.sample, row, defect.x] & ~((dy == 0) << _REACH)
         while bits:
-            k = trailing_zeros(bits)
+            k: int = trailing_zeros(bits)  # type: ignore[call-arg]
             bits &= bits - 1
             other = defects[field.numbers[defect.sample, row, field.columns[defect.x + k]]]
             y, x = np.float32(dy) + other.fit[0], np.float32(k - _REACH) + other.fit[1]
@@ -267,5 +267,5 @@ def _wrapped(turns: float) -> float:
 
 
 @_step
-def _inside(offset: float) -> float:
+def _inside(offset: Any) -> Any:
     return min(max(offset, -_HALF), _HALF)

@@ -71,7 +71,7 @@ def _read_array(array: Any, options: dict[str, Any]) -> Iterator[Spins]:
 
 def _probe(array: Any, options: dict[str, Any]) -> Spins | None:
     """A few frames of a long array, if they read as so many samples."""
-    shape = getattr(array, "shape", ())
+    shape: tuple[int, ...] = getattr(array, "shape", ())
     if len(shape) not in (3, 4) or shape[0] < _PROBE or math.prod(shape) <= 4 * CHUNK_SITES:
         return None
     if hasattr(array, "dims") and not hasattr(array, "id"):  # its axes have names, unlike HDF5's

@@ -151,7 +151,7 @@ def _search(
 
     The way ends with a source that takes a free sink, or (sink −1) that stays alone.
     """
-    best, last_source, last_sink = np.inf, root, np.int64(-1)
+    best, last_source, last_sink = np.inf, root, -1
     source, base, settled, reached = root, 0.0, 0, 0
     while True:
         if base + points.alone[source] < best:

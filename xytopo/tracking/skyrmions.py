@@ -83,7 +83,7 @@ def _poles(
     rows, columns = grid.plaquette_shape
     turns = windings(np.angle(in_plane)[None])[0, :rows, :columns] * grid.plaquettes
     plaquettes = np.argwhere(turns)
-    corners = (plaquettes[:, None] + [(0, 0), (0, 1), (1, 0), (1, 1)]) % grid.shape
+    corners = np.mod(plaquettes[:, None] + np.argwhere(np.ones((2, 2))), np.array(grid.shape))
     heights = height[corners[..., 0], corners[..., 1]]
     highest = corners[np.arange(len(corners)), heights.argmax(axis=1)]
     core = cores[*highest.T]

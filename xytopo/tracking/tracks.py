@@ -209,7 +209,7 @@ class _Film:
         self.parts, self.progress, self.length = parts, progress, 0
 
     def __iter__(self) -> Iterator[Spins]:
-        with progress_bar(None, "Finding defects", self.progress) as bar:
+        with progress_bar(0, "Finding defects", self.progress, "frames") as bar:
             for part in self.parts:
                 if not self.length:
                     self.first = part[[0]]
