@@ -14,12 +14,12 @@ def power(field: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def ring_edges(shape: tuple[int, int]) -> np.ndarray:
     """The outer edges of the rings, in waves across the longer side: 1, 2, 4 and so on."""
-    return 2.0 ** np.arange(max(1, np.ceil(np.log2(_wave_numbers(shape).max(initial=1)) + 1)))
+    return 2.0 ** np.arange(max(1, np.ceil(np.log2(wave_numbers(shape).max(initial=1)) + 1)))
 
 
 def in_rings(structure: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """(n, rings) means of (n, H, W // 2 + 1) values between the `ring_edges`, without k = 0."""
-    numbers, edges = _wave_numbers(shape).ravel(), ring_edges(shape)
+    numbers, edges = wave_numbers(shape).ravel(), ring_edges(shape)
     rings = np.where(numbers > 0, np.searchsorted(edges, numbers - 1e-9), -1)
     flat = structure.reshape(len(structure), -1)
     means = [flat @ (rings == i) / max(1, np.sum(rings == i)) for i in range(len(edges))]
@@ -50,5 +50,6 @@ def fingerprints(structure: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     return ((logs - logs.mean(axis=1, keepdims=True)) * np.sqrt(modes)).astype(np.float32)
 
 
-def _wave_numbers(shape: tuple[int, int]) -> np.ndarray:
+def wave_numbers(shape: tuple[int, int]) -> np.ndarray:
+    """(H, W // 2 + 1) |k| of each mode, in waves across the longer side."""
     return max(shape) * np.hypot(np.fft.fftfreq(shape[0])[:, None], np.fft.rfftfreq(shape[1]))

@@ -9,7 +9,7 @@ import numpy as np
 from xytopo.measures.filters import Modes, Place, Pyramid
 from xytopo.measures.maps import Maps
 from xytopo.measures.measure import Measure
-from xytopo.physics.spectra import ring_edges
+from xytopo.physics.spectra import ring_edges, wave_numbers
 from xytopo.statistics.permutation import Evidence
 from xytopo.validation.diagnoses import Clue, Diagnosis
 from xytopo.validation.differences import Reading
@@ -28,6 +28,7 @@ _CAUSES = {
     "seam": "Is the padding circular?",
     "local": "Does the network know positions, as through padding, a dense layer or a bias map?",
     "periodic_pattern": "Transposed convolutions, strides and checkerboard masks leave this.",
+    "long_waves": "Does the network see far enough, or was the chain too short?",
     "core": "Is the network too coarse, or too smooth, at the defects?",
 }
 
@@ -165,16 +166,19 @@ class Clues:
         return 2 * abs(seen.z), Diagnosis("sectors", text)
 
     def _long_waves(self, measure: Measure, seen: Sighting) -> Clue | None:
-        shape = self.reading.setup.grid.shape
-        if ring_edges(shape)[seen.column] > max(2, max(shape) / 8) or not seen.real > 0:
+        edge = ring_edges(self.reading.setup.grid.shape)[seen.column]
+        if not self._is_long(edge) or not seen.real > 0:
             return None
         text = (
             f"The spin waves of {self._label(measure, seen)} are too "
             f"{'weak' if seen.z < 0 else 'strong'}: they have {seen.fake / seen.real:.0%} of the "
-            f"real power{self._scope(seen)}. Does the network see far enough, or was the chain "
-            "too short?"
+            f"real power{self._scope(seen)}. {_CAUSES['long_waves']}"
         )
         return abs(seen.z), Diagnosis("long_waves", text)
+
+    def _is_long(self, waves: float) -> bool:
+        """Whether so many waves across the lattice are few."""
+        return waves <= max(2, max(self.reading.setup.grid.shape) / 8)
 
     def _core(self, measure: Measure, seen: Sighting) -> Clue:
         text = (
@@ -254,15 +258,12 @@ class Clues:
             fault = "core" if cores.sites[place.sites].mean() >= 0.5 else "local"
         strength = abs(seen.z) * _PRECEDENCE.get(fault, 1)
         if axis.filter is Modes:
-            text = (
-                f"The generated samples have too {'much' if shift > 0 else 'little'} of {place}, "
-                f"at a phase that varies: the {channel.title} is off by {shift:+.2g} there"
-            )
-            if np.count_nonzero(np.diff(place.sites)) + np.count_nonzero(
-                np.diff(place.sites.T)
-            ) <= (5 * max(place.sites.shape)):
-                return strength, Diagnosis("long_waves", f"{text}{self._scope(seen)}.")
-            return strength, Diagnosis(fault, f"{text}{self._scope(seen)}. {_CAUSES[fault]}", place)
+            size = f"too {'strong' if shift > 0 else 'weak'}{self._scope(seen)}"
+            if self._is_long(wave_numbers(setup.grid.shape).flat[column]):
+                text = f"The long spin waves that form {place} are {size}. {_CAUSES['long_waves']}"
+                return abs(seen.z), Diagnosis("long_waves", text)
+            text = f"A periodic pattern whose sign or phase varies, {place}, is {size}."
+            return strength, Diagnosis(fault, f"{text} {_CAUSES[fault]}", place)
         state = {"cosine": ("weaker", "stiffer")[int(shift > 0)], "sine": "twisted"}
         subject = (
             f"The bonds are {state[channel.quantity]}"

@@ -60,15 +60,17 @@ def rounding_step(spins: Spins) -> float:
     near = min(8 * tied, len(bonds) - 1)
     shortest = np.sort(np.partition(bonds, near)[: near + 1])
     lengths, counts = np.unique(shortest[tied:].round(5), return_counts=True)
-    commonest = lengths[counts.argmax()]
-    if spins.planar and counts.max() > 0.9 * counts[lengths < 1.5 * commonest].sum():
-        return float(lengths[np.argmax(counts > 0.5 * counts.max())])  # an even grid
+    first = np.argmax(counts > 0.5 * counts.max())
+    if spins.planar and counts[first] > 0.9 * counts[lengths < 1.5 * lengths[first]].sum():
+        return float(lengths[first])  # an even grid
     within = tied / np.searchsorted(shortest, 0.999 * shortest[-1])
     return float(shortest[-1] * (2 * within if spins.planar else np.sqrt(np.pi * within)))
 
 
 def _with_noise(spins: Spins, width: float, seed: int) -> Spins:
-    values = np.random.default_rng(seed).normal(0, width, spins.values.shape)
+    # A plain small seed may be the one that made the samples.
+    rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(0x5707, seed)))
+    values = rng.normal(0, width, spins.values.shape)
     values += spins.values
     if not spins.planar:
         values /= np.linalg.norm(values, axis=-1, keepdims=True)
