@@ -101,7 +101,9 @@ def figures(grid: Grid) -> Iterator[tuple[str, Figure]]:
 @click.option("--model", type=click.Path(exists=True), help="[default: the shipped model]")
 @click.option("-o", "--output", type=click.Path(path_type=Path), default="build/validation")
 @click.option("-n", "--samples", type=click.IntRange(min=2), default=1000, help="In a condition.")
-@click.option("--refine", type=click.IntRange(min=0), default=0, metavar="SWEEPS")
+@click.option(
+    "--refine", type=click.IntRange(min=0), default=0, help="[default: 0, the raw network]"
+)
 def main(model: str | None, output: Path, samples: int, refine: int) -> None:
     generator = xg.load_generator(model)
     shape, trained = generator.network.shape, generator.network.temperatures

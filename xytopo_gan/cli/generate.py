@@ -8,8 +8,8 @@ import click
 
 from xytopo.console import force_option
 from xytopo.core.errors import InputError
-from xytopo.core.files import check_target
 from xytopo_gan.cli.conditions import (
+    check_output,
     chosen_pattern,
     condition_options,
     output_option,
@@ -44,7 +44,7 @@ from xytopo_gan.cli.conditions import (
     metavar="WY WX",
     help="Turns around the torus, along column 0 and row 0.  [default: the least twist]",
 )
-@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
+@click.option("--device", metavar="cpu|cuda|cuda:N", default="cpu", show_default=True)
 @seed_option
 @force_option
 def generate(
@@ -66,9 +66,9 @@ def generate(
     """Draw spins with given defects from a trained generator."""
     from xytopo import load
     from xytopo_gan import load_generator
+    from xytopo_gan.generation.request import DEFAULT_SAMPLES
 
     inputs = [like, defects_file, model, *([model / "generator.safetensors"] if model else [])]
-    check_target(output, force=force, inputs=[path for path in inputs if path])
     pattern = chosen_pattern(size, vortex_free, pair, defects_file, {"--like FILE": bool(like)})
     if like is not None:
         if size or samples or sector:
@@ -76,11 +76,13 @@ def generate(
                 "--like sets the size, the samples and the twist: leave out --size, -n and --sector"
             )
         real = load(like, temperature=temperature)
+        check_output(output, force, len(real), real.lattice, inputs)
         generator = load_generator(model, device=device)
         spins = generator.generate_like(real, refine, seed, progress=True)
     else:
         if pattern is None or temperature is None:
             raise InputError("give the temperature, as in --temperature 0.8")
+        check_output(output, force, samples or DEFAULT_SAMPLES, pattern.shape, inputs)
         generator = load_generator(model, device=device)
         spins = generator.generate(
             pattern, temperature, samples, refine, seed, sector=sector, progress=True

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from xytopo.console import force_option
+from xytopo.console import force_option, say
 from xytopo_gan.extras import require_torch
 from xytopo_gan.training.presets import PRESETS
 
@@ -20,9 +20,7 @@ from xytopo_gan.training.presets import PRESETS
 @click.option("--minutes", type=float, help="Stop after so long, ready to be resumed.")
 @click.option("--seed", type=int, help="[default: a fresh one, which the run records]")
 @click.option("--no-fourier-critic", is_flag=True, help="Train with the real-space critic alone.")
-@click.option(
-    "--device", type=click.Choice(["cpu", "cuda"]), help="[default: a GPU if there is one]"
-)
+@click.option("--device", metavar="cpu|cuda|cuda:N", help="[default: a GPU if there is one]")
 @click.option(
     "--hamiltonian",
     metavar="TEXT",
@@ -77,7 +75,7 @@ def train(
         raise click.ClickException(str(error)) from error
     if os.environ.get("RANK", "0") == "0":
         more = "; go on with --resume" if run.steps_done < run.preset.steps else ""
-        click.echo(
+        say(
             f"{run.folder}: {run.steps_done} of {run.preset.steps} steps of {run.preset.name} "
             f"in {run.seconds / 60:.1f} minutes{more}"
         )

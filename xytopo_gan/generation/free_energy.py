@@ -1,7 +1,9 @@
 """The free energy of a pattern of defects, with the generator's density as the yardstick."""
 
-from functools import cache
+from dataclasses import astuple
+from functools import cache, partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,12 +12,19 @@ from scipy.special import expit
 
 from xytopo.core.errors import InputError
 from xytopo.core.estimate import Estimate
+from xytopo.core.numbers import as_numbers
 from xytopo.core.parallel import Workers
 from xytopo.core.spins import Spins
 from xytopo.hamiltonians import XY
+from xytopo_gan.extras import require_torch
 from xytopo_gan.generation.generator import load_generator
 from xytopo_gan.generation.request import Request
-from xytopo_gan.simulation.arguments import checked_temperature, chosen_seed, whole_number
+from xytopo_gan.simulation.arguments import (
+    checked_temperature,
+    chosen_seed,
+    simulated_shape,
+    whole_number,
+)
 from xytopo_gan.simulation.bonds import Sector
 from xytopo_gan.simulation.patterns import checked_pattern, sectors
 from xytopo_gan.simulation.sampling import simulate
@@ -38,7 +47,7 @@ def free_energy(
     n: int | None = None,
     sector: Sector | None = None,
     workers: Workers = None,
-) -> Estimate:
+) -> Any:
     """F(pattern) − F(vortex-free) of the XY model on a torus, in units of J.
 
     exp(−ΔF/T) is how much more often the free model has exactly these charges than none, both
@@ -51,7 +60,7 @@ def free_energy(
 
     Parameters
     ----------
-    defects : (H, W) winding numbers
+    defects : (H, W) or (m, H, W) winding numbers
     temperature : float
     seed : int, optional
     n : int, optional
@@ -59,6 +68,11 @@ def free_energy(
     sector : (wy, wx), optional
         The pattern's, instead of the least twist. See `sectors`.
     workers : int or dask.distributed.Client, optional
+
+    Returns
+    -------
+    Estimate, or a list of them for several patterns
+        Those share their vortex-free samples, whose error then drops out of their differences.
 
     Raises
     ------
@@ -72,20 +86,30 @@ def free_energy(
     >>> round(pair.value, 1), pair.error < 0.02
     (6.7, True)
     """
-    pattern, temperature = checked_pattern(defects), checked_temperature(temperature)
-    n = min(max(_SITES // pattern.size, _FEWEST), _MOST) if n is None else n
-    n, rng = whole_number("n", n, least=_FEWEST), np.random.default_rng(chosen_seed(seed))
-    windings = sectors(pattern, sector)
-    if not pattern.any() and windings == [(0, 0)]:
-        return Estimate(0.0, 0.0)
-    empty, *parts = (
-        _log_partition(charges, winding, temperature, n, rng, workers)
-        for charges, winding in [(0 * pattern, (0, 0)), *((pattern, each) for each in windings)]
+    given, temperature = (
+        np.asarray(as_numbers(defects, "defects")),
+        checked_temperature(temperature),
     )
-    values, errors = np.array([(part.value, part.error) for part in parts]).T
-    total = np.logaddexp.reduce(values)
-    error = np.hypot(empty.error, np.linalg.norm(np.exp(values - total) * errors))
-    return Estimate(float(temperature * (empty.value - total)), float(temperature * error))
+    several = given.ndim == 3 and len(given) > 0
+    require_torch()
+    patterns = [checked_pattern(pattern) for pattern in (given if several else [given])]
+    simulated_shape((patterns[0].shape[0], patterns[0].shape[1]))
+    windings = [sectors(pattern, sector) for pattern in patterns]
+    n = min(max(_SITES // patterns[0].size, _FEWEST), _MOST) if n is None else n
+    n, rng = whole_number("n", n, least=_FEWEST), np.random.default_rng(chosen_seed(seed))
+    log_partition = partial(_log_partition, temperature=temperature, n=n, rng=rng, workers=workers)
+    empty = log_partition(0 * patterns[0], (0, 0))
+
+    def difference(pattern: np.ndarray, tied: list[Sector]) -> Estimate:
+        if not pattern.any() and tied == [(0, 0)]:
+            return Estimate(0.0, 0.0)
+        values, errors = np.array([astuple(log_partition(pattern, each)) for each in tied]).T
+        total = np.logaddexp.reduce(values)
+        error = np.hypot(empty.error, np.linalg.norm(np.exp(values - total) * errors))
+        return Estimate(float(temperature * (empty.value - total)), float(temperature * error))
+
+    differences = list(map(difference, patterns, windings))
+    return differences if several else differences[0]
 
 
 def _log_partition(
@@ -127,7 +151,7 @@ def _log_partition(
         if (step := bridge(change * before[half : 2 * half], change * after[:half])) is None:
             raise _too_few(n)
         steps, before = [*steps, step], after
-    values, errors = np.array([(step.value, step.error) for step in steps]).T
+    values, errors = np.array([astuple(step) for step in steps]).T
     return Estimate(values.sum(), float(np.linalg.norm(errors)))
 
 

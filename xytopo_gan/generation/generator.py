@@ -34,7 +34,7 @@ def load_generator(path: PathLike | None = None, *, device: str = "cpu") -> "Spi
     path : path, optional
         A training run's folder, or its weights file. By default, the ``spinwave`` weights that
         come with the package.
-    device : "cpu" or "cuda"
+    device : "cpu", "cuda" or such as "cuda:1"
         Where the network runs. One seed gives different samples on each.
 
     Examples

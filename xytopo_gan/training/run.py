@@ -91,7 +91,7 @@ def train(
         returns joins the metrics, and ``raise StopIteration`` stops the run, ready to be resumed.
     resume, force : bool
         Go on with the run in ``folder``, or overwrite it.
-    device : "cpu" or "cuda", optional
+    device : "cpu", "cuda" or such as "cuda:1", optional
         By default a GPU, if torch finds one.
 
     Raises

@@ -47,12 +47,12 @@ def test_cooling_or_heating_in_steps_reaches_other_temperatures(scattered):
     assert abs(found.value / 3 - (empty - pair)) < 4 * np.linalg.norm([a, b, found.error / 3]) < 0.3
 
 
-@pytest.mark.parametrize(
-    ("offset", "counted", "error"), [((0, 1), 7.432, 0.003), ((1, 2), 11.388, 0.015)]
-)
-def test_a_pair_costs_what_counting_in_the_free_model_gives(offset, counted, error):
-    found = xg.free_energy(xg.vortex_pair(8, offset), 0.9, seed=0, n=1000)
-    assert abs(found.value / 0.9 - counted) < 3 * np.hypot(error, found.error / 0.9) < 0.06
+def test_a_pair_costs_what_counting_in_the_free_model_gives():
+    patterns = [np.zeros((8, 8)), xg.vortex_pair(8, (0, 1)), xg.vortex_pair(8, (1, 2))]
+    nothing, *pairs = xg.free_energy(patterns, 0.9, seed=0, n=1000)
+    assert nothing == xt.Estimate(0, 0)
+    for found, (counted, error) in zip(pairs, [(7.432, 0.003), (11.388, 0.015)], strict=True):
+        assert abs(found.value / 0.9 - counted) < 3 * np.hypot(error, found.error / 0.9) < 0.06
 
 
 def test_the_weights_are_worth_most_of_the_samples(generator):

@@ -22,7 +22,7 @@ BLOCKS = np.kron([[1, 0, 0, 0], [0, 0, 0, 0], [0, 0, -1, 0], [0, 0, 0, 0]], np.o
 @pytest.mark.parametrize(
     ("offset", "temperature"),
     [
-        pytest.param((0, 5), 0.1, marks=pytest.mark.xfail(reason="the string is too stiff")),
+        ((0, 5), 0.1),
         ((0, 1), 0.9),
         ((2, 2), 0.45),
     ],

@@ -9,9 +9,6 @@ from torch.autograd import grad
 from xytopo_gan.networks.bonds import divergence, gradient, laplacian_eigenvalues
 from xytopo_gan.networks.spinwave.springs import follow_springs, without_black
 
-#: Runge-Kutta steps for the springs, at which ln q is as precise as float32 angles let it be.
-PRECISE_STEPS = 4
-
 
 def log_spin_waves(waves: Tensor, temperature: Tensor) -> Tensor:
     """(n,) ln of the density on [0, 2π)^N of Gaussian spin waves with a uniform global angle.
@@ -35,7 +32,7 @@ class Density:
 
     def follow_springs(self, waves: Tensor, springs: Tensor) -> Tensor:
         """The (n, H, W) waves after these springs."""
-        moved, log_volume = follow_springs(waves, springs, steps=PRECISE_STEPS)
+        moved, log_volume = follow_springs(waves, springs, precise=True)
         self.log = self.log - log_volume
         return moved
 

@@ -29,7 +29,6 @@ from xytopo_gan.networks.bonds import (
 from xytopo_gan.networks.spinwave.context import Background, Relaxation
 from xytopo_gan.networks.spinwave.critic import BondCritic
 from xytopo_gan.networks.spinwave.density import (
-    PRECISE_STEPS,
     Density,
     TrainingDensity,
     log_spin_waves,
@@ -185,7 +184,7 @@ class SpinWaveGenerator(Generator):
             log_volume = log_volume + log_slopes.sum(0, dtype=torch.float64)
         waves = waves.T.reshape(field.shape)
         for springs in reversed(background.springs.unbind(1)):
-            waves, shrinking = follow_springs(waves, springs, -1, PRECISE_STEPS if precise else 1)
+            waves, shrinking = follow_springs(waves, springs, -1, precise)
             log_volume = log_volume - shrinking
         log_source = log_spin_waves(without_black(waves), temperature)
         return log_source - offsets.square().sum(0, dtype=torch.float64) / 2 - log_volume
