@@ -30,7 +30,6 @@ def test_spins_check_themselves(values, options, cause):
         xt.Spins(values, **options)
 
 
-@pytest.mark.xfail(reason="the readers still name each label")
 def test_one_definition_adds_a_label(monkeypatch, tmp_path):
     label = Label()
     label.name = "epoch"

@@ -46,12 +46,17 @@ class Series:
 
 
 def headlines(result: Comparison) -> list[Headline]:
-    """The clearest differences, of which no two share a figure; or else three typical measures."""
+    """The clearest differences, of which no two share a figure; or else three typical measures.
+
+    Those that a diagnosis speaks for are left to it.
+    """
     by_name = {condition.label.name: condition for condition in result.conditions}
     typical = [each for name in _AT_A_GLANCE for each in result.measures if each.measure == name]
     all_series = series(result.conditions)
     chosen: dict[str, Headline] = {}
-    for finding in (*result.findings, *typical):
+    named = {name for name, each in catalogue().items() if each.fault and name != "energy"}
+    unnamed = [each for each in result.findings if each.measure not in named]
+    for finding in (*unnamed, *typical):
         having = [each for each in result.conditions if finding.measure in each.differences]
         condition = (
             by_name[finding.conditions[0]] if finding.conditions else having[len(having) // 2]

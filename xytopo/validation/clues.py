@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from xytopo.measures.filters import Modes, Place, Pyramid
+from xytopo.measures.filters import Place
 from xytopo.measures.maps import Maps
 from xytopo.measures.measure import Measure
-from xytopo.physics.spectra import ring_edges, wave_numbers
+from xytopo.physics.spectra import ring_edges
 from xytopo.statistics.permutation import Evidence
 from xytopo.validation.diagnoses import Clue, Diagnosis
 from xytopo.validation.differences import Reading
+from xytopo.validation.places import CAUSES, describe, is_long
 from xytopo.validation.results import ConditionComparison
 from xytopo.validation.testing import Tested
 
@@ -23,14 +24,6 @@ _SUSPECT = 3.3
 
 #: A seam is one of the lines too. And no other fault leaves a trace that is periodic.
 _PRECEDENCE = {"seam": 1.3, "periodic_pattern": 1.2}
-
-_CAUSES = {
-    "seam": "Is the padding circular?",
-    "local": "Does the network know positions, as through padding, a dense layer or a bias map?",
-    "periodic_pattern": "Transposed convolutions, strides and checkerboard masks leave this.",
-    "long_waves": "Does the network see far enough, or was the chain too short?",
-    "core": "Is the network too coarse, or too smooth, at the defects?",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,23 +160,19 @@ class Clues:
 
     def _long_waves(self, measure: Measure, seen: Sighting) -> Clue | None:
         edge = ring_edges(self.reading.setup.grid.shape)[seen.column]
-        if not self._is_long(edge) or not seen.real > 0:
+        if not is_long(edge, self.reading.setup.grid) or not seen.real > 0:
             return None
         text = (
             f"The spin waves of {self._label(measure, seen)} are too "
             f"{'weak' if seen.z < 0 else 'strong'}: they have {seen.fake / seen.real:.0%} of the "
-            f"real power{self._scope(seen)}. {_CAUSES['long_waves']}"
+            f"real power{self._scope(seen)}. {CAUSES['long_waves']}"
         )
         return abs(seen.z), Diagnosis("long_waves", text)
-
-    def _is_long(self, waves: float) -> bool:
-        """Whether so many waves across the lattice are few."""
-        return waves <= max(2, max(self.reading.setup.grid.shape) / 8)
 
     def _core(self, measure: Measure, seen: Sighting) -> Clue:
         text = (
             f"The cores of the defects are wrong: the {self._label(measure, seen)} is "
-            f"{self._numbers(seen)}. {_CAUSES['core']}"
+            f"{self._numbers(seen)}. {CAUSES['core']}"
         )
         return abs(seen.z), Diagnosis("core", text, self._cores(seen, 0))
 
@@ -242,41 +231,15 @@ class Clues:
     def _map(self, measure: Measure, seen: Sighting) -> Clue:
         axis, setup = measure.axis, self.reading.setup
         assert isinstance(axis, Maps)
-        number, column, channel, place = axis.locate(seen.column, setup)
         parts = [self.tested[i] for i in seen.conditions]
         shifts = [part.maps[measure.source] for part in parts]
         maps = np.average(shifts, axis=0, weights=[part.size for part in parts])
-        shift = axis.places_on(setup, maps[number])[column]
         fault: Any = measure.fault
-        cores = self._cores(seen, 1)
-        aligned = "aligned_maps" in parts[0].maps
-        if (
-            issubclass(axis.filter, Pyramid)
-            and cores
-            and aligned == (measure.source == "aligned_maps")
-        ):
-            fault = "core" if cores.sites[place.sites].mean() >= 0.5 else "local"
-        strength = abs(seen.z) * _PRECEDENCE.get(fault, 1)
-        if axis.filter is Modes:
-            size = f"too {'strong' if shift > 0 else 'weak'}{self._scope(seen)}"
-            if self._is_long(wave_numbers(setup.grid.shape).flat[column]):
-                text = f"The long spin waves that form {place} are {size}. {_CAUSES['long_waves']}"
-                return abs(seen.z), Diagnosis("long_waves", text)
-            text = f"A periodic pattern whose sign or phase varies, {place}, is {size}."
-            return strength, Diagnosis(fault, f"{text} {_CAUSES[fault]}", place)
-        state = {"cosine": ("weaker", "stiffer")[int(shift > 0)], "sine": "twisted"}
-        subject = (
-            f"The bonds are {state[channel.quantity]}"
-            if channel.quantity in state
-            else "The spins lean"
-        )
-        size = f"{abs(shift):.2g} too {'high' if shift > 0 else 'low'}"
-        if fault == "periodic_pattern":
-            text = f"The generated samples share a periodic pattern, {place}: "
-        else:
-            text = f"{subject} at {place}{', around a defect' * (fault == 'core')}: "
-        text += f"the mean {channel.title} is {size} there{self._scope(seen)}. {_CAUSES[fault]}"
-        return strength, Diagnosis(fault, text, place, map=maps[number], map_title=channel.title)
+        # The defects are in one place in the aligned maps, or else in all.
+        pinned = ("aligned_maps" in parts[0].maps) == (measure.source == "aligned_maps")
+        cores = self._cores(seen, 1) if pinned else None
+        found = describe(fault, axis, seen.column, maps, setup, cores, self._scope(seen))
+        return abs(seen.z) * _PRECEDENCE.get(found.fault, 1), found
 
     def _cores(self, seen: Sighting, margin: int) -> Place | None:
         """The corners of the target defects, and the sites within ``margin`` of them."""

@@ -83,15 +83,17 @@ Clue = tuple[float, Diagnosis]
 
 
 def clearest(clues: Iterable[Clue]) -> list[Diagnosis]:
-    """The best diagnosis of each fault, in order, without those that may be traces of the first.
+    """The best diagnosis of each kind, in order, without those that may be traces of the first.
 
     The statistic that matches a fault best shows it most clearly, so the order tells them apart.
+    A seam and a core are local faults too.
     """
     ranked = sorted(clues, key=lambda clue: -clue[0])
     found: dict[str, Diagnosis] = {}
     for strength, diagnosis in ranked:
         if strength >= _TRACE * ranked[0][0]:
-            found.setdefault(diagnosis.fault, diagnosis)
+            kind = "local" if diagnosis.fault in ("seam", "core") else diagnosis.fault
+            found.setdefault(kind, diagnosis)
     return list(found.values())
 
 
