@@ -3,16 +3,18 @@
 import atexit
 import gc
 import logging
+import os
 import sys
 import traceback
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from xytopo.core.errors import ClusterError, InputError
-from xytopo.core.resources import prepare_for_ulimits
+from xytopo.core.errors import ClusterError, InputError, WriteError
+from xytopo.core.resources import prepare_for_ulimits, ulimit_hint
 from xytopo.core.text import Terminal, printable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -39,8 +41,9 @@ class Commands(click.Group):
                 # Without color, click would drop escape sequences before they are spelt out.
                 return super().main(*arguments, color=True, **keywords)
             except SystemExit as ending:
-                if output.error and not ending.code:
-                    _fail(FAILED, f"cannot write to standard output: {output.error.strerror}")
+                if output.error:  # a verdict of "different" still stands, but 0 means "all done"
+                    cause = f"cannot write to standard output: {output.error.strerror}"
+                    _fail(ending.code or FAILED, cause)
                 raise
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -49,18 +52,18 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
             raise
+        except (ClusterError, WriteError) as error:
+            _fail(FAILED, error)
         except InputError as error:
             _fail(BAD_INPUT, error)
-        except ClusterError as error:
-            _fail(FAILED, error)
         except MemoryError as error:
-            _fail(FAILED, f"out of memory. {error}")
+            _fail(FAILED, f"out of memory{ulimit_hint()}. {error}")
         except KeyboardInterrupt:
             click.echo("\nStopped.", err=True)
             sys.exit(STOPPED)
         except Exception:
             traceback.print_exc()
-            _fail(FAILED, "xytopo failed unexpectedly, for the reason above")
+            _fail(FAILED, f"xytopo failed unexpectedly, for the reason above{ulimit_hint()}")
 
 
 def say(line: str) -> None:
@@ -68,7 +71,7 @@ def say(line: str) -> None:
     click.echo(printable(line))
 
 
-def _fail(status: int, cause: object) -> None:
+def _fail(status: int | str, cause: object) -> None:
     click.echo(f"Error: {printable(cause)}", err=True)
     sys.exit(status)
 
@@ -83,6 +86,20 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
     return decorate
 
+
+class _OutputFile(click.Path):
+    """Refuses what ``Path`` would silently turn into the name of a file."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if str(value).endswith(("/", os.sep)):
+            self.fail(f"{value!r} is a folder: add the name of a file", param, ctx)
+        if value == "-":
+            self.fail("standard output holds the summary: name a file", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+#: The type of any option that names a file to write.
+OUTPUT_FILE = _OutputFile(dir_okay=False, path_type=Path)
 
 force_option = click.option("--force", is_flag=True, help="Overwrite the output if it exists.")
 workers_option = click.option(

@@ -161,3 +161,21 @@ def test_samples_that_the_disk_cannot_take_are_not_made(line, monkeypatch):
     result = xytopo(f"{line} -n 2000 -o out.npz", gan)
     assert result.exit_code == 2
     assert "of the disk" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "outputs", ["-o out --json out/r.json", "-o out/r.html --json out", "-o reports/", "--json -"]
+)
+def test_outputs_that_are_not_meant_as_given_are_refused(outputs):
+    assert xytopo(f"analyze real.npy {outputs}").exit_code == 2
+    assert sorted(path.name for path in Path().iterdir()) == ["real.npy", "same.npy"]
+
+
+def test_a_disk_that_fills_up_during_the_work_is_a_failure(monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "replace", full)
+    result = xytopo("analyze real.npy --no-report --json results.json")
+    assert result.exit_code == 4
+    assert "cannot write results.json: No space" in result.stderr

@@ -49,7 +49,7 @@ def test_a_replaced_file_keeps_its_mode_from_the_first_byte(tmp_path, mode):
     assert stat.S_IMODE((tmp_path / "data").stat().st_mode) == mode
 
 
-@pytest.mark.parametrize("name", ["file/below", "x" * 300, "loop", "pipe", "."])
+@pytest.mark.parametrize("name", ["file/below", "x" * 300, "new/" + "x" * 300, "loop", "pipe", "."])
 def test_a_target_that_cannot_be_written_is_refused(tmp_path, name):
     (tmp_path / "file").touch()
     (tmp_path / "loop").symlink_to("loop")

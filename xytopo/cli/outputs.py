@@ -10,11 +10,10 @@ from typing import Protocol
 
 import click
 
-from xytopo.console import force_option, say, together
+from xytopo.console import OUTPUT_FILE, force_option, say, together
 from xytopo.core.errors import InputError
 from xytopo.core.files import check_target
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 #: How the files that xytopo writes begin. The reports of release 0.1.0 name no generator.
 _OWN_REPORT = re.compile(
     rb'<meta name="generator" content="xytopo '
@@ -26,13 +25,13 @@ output_options = together(
     click.option(
         "-o",
         "--output",
-        type=_FILE,
+        type=OUTPUT_FILE,
         default="xytopo-report.html",
         show_default=True,
         help="The HTML report.",
     ),
     click.option("--no-report", is_flag=True, help="Write no HTML report."),
-    click.option("--json", "json_path", type=_FILE, help="Write the results as JSON too."),
+    click.option("--json", "json_path", type=OUTPUT_FILE, help="Write the results as JSON too."),
     force_option,
 )
 
@@ -58,12 +57,14 @@ def check_outputs(
     the command's other outputs, ``data``.
     """
     outputs = [(html, _OWN_REPORT), (json, _OWN_RESULTS), *((path, None) for path in data)]
-    inputs, taken = list(inputs), set()
+    inputs, taken = list(inputs), set[Path]()
     for path, mark in outputs:
         if path is None:
             continue
-        if (place := os.path.realpath(path)) in taken:
-            raise InputError(f"two outputs cannot both be {path}")
+        place = Path(os.path.realpath(path))
+        for other in taken:
+            if place.is_relative_to(other) or other.is_relative_to(place):
+                raise InputError(f"two outputs cannot both use the name {min(place, other)}")
         taken.add(place)
         check_target(path, force=force or (mark is not None and _is_own(path, mark)), inputs=inputs)
 

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from xytopo.core.errors import InputError
+from xytopo.core.errors import InputError, WriteError
 
 PathLike = str | os.PathLike[str]
 
@@ -26,7 +26,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """
     target = Path(os.path.realpath(path))  # a link stays a link
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
-    with _writing(path), _temporary(draft):
+    with _writing(path, WriteError), _temporary(draft):
         old = _existing(path)
         target.parent.mkdir(parents=True, exist_ok=True)
         with open(draft, "xb", opener=partial(os.open, mode=0o600 if old else 0o666)) as stream:
@@ -46,7 +46,7 @@ def check_target(
     An input is never overwritten, and any other file only with ``force``. ``size`` is the least
     number of bytes that the output will take.
     """
-    with _writing(path):
+    with _writing(path, InputError):
         if _existing(path):
             if any(Path(source).exists() and Path(path).samefile(source) for source in inputs):
                 raise InputError(
@@ -56,8 +56,12 @@ def check_target(
                 raise InputError(
                     f"{path} exists: choose another name, or overwrite it with --force"
                 )
+        target = Path(os.path.realpath(path))
+        folder = next(each for each in target.parents if each.exists())
+        for name in target.relative_to(folder).parts:
+            with suppress(FileNotFoundError):  # any other error says that the name is impossible
+                (folder / name).lstat()
         # Only a trial shows a full disk, a quota, or what a network file system permits.
-        folder = next(each for each in Path(os.path.realpath(path)).parents if each.exists())
         with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
             trial.write(b"\0")
             os.fsync(trial.fileno())
@@ -89,13 +93,13 @@ def _inherit_access(draft: Path, old: os.stat_result) -> None:
 
 
 @contextmanager
-def _writing(path: PathLike) -> Iterator[None]:
+def _writing(path: PathLike, failure: type[InputError]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         if error.errno is None:  # not the system's, but of the work that feeds the file
             raise
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+        raise failure(f"cannot write {path}: {error.strerror}") from error
 
 
 @contextmanager

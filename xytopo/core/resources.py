@@ -51,6 +51,12 @@ def prepare_for_ulimits() -> None:
             )
 
 
+def ulimit_hint() -> str:
+    """What to add to a failure's message: a lack of address space takes many forms."""
+    limits = _ulimits().values()
+    return f" (ulimit allows {min(limits) / 1e9:.1f} GB: is that too little?)" if limits else ""
+
+
 def _ulimits() -> dict[str, int]:
     """Those of ``ulimit -v`` and ``-d`` that are set, under psutil's names for what they limit."""
     if sys.platform != "linux":  # elsewhere they are missing, or not enforced

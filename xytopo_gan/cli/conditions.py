@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from xytopo.console import say, together
+from xytopo.console import OUTPUT_FILE, say, together
 from xytopo.core.errors import InputError
 from xytopo.core.files import check_target
 
@@ -21,7 +21,7 @@ output_option = click.option(
     "-o",
     "--output",
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT_FILE,
     help="The .npz file to write.",
 )
 seed_option = click.option(
