@@ -9,23 +9,28 @@ import xytopo as xt
 from xytopo.cli.inputs import files_read, load_pair, pair_options
 from xytopo.cli.measuring import measuring_keywords, measuring_options, with_stored
 from xytopo.cli.outputs import check_outputs, deliver, output_options
+from xytopo.console import together
 
 EXIT_STATUS = {"consistent": 0, "different": 1, "inconclusive": 3}
+
+verdict_options = together(
+    click.option("--check", is_flag=True, help="Exit with 1 if different, and 3 if inconclusive."),
+    click.option("--alpha", default=0.05, show_default=True, help="The rate of false alarms."),
+    click.option(
+        "--tolerance",
+        default=0.0,
+        show_default=True,
+        help="Count only differences beyond this many standard deviations of single samples.",
+    ),
+    click.option("--seed", default=0, show_default=True, help="For the random draws of the test."),
+)
 
 
 @click.command()
 @click.argument("real")
 @click.argument("fake")
 @output_options
-@click.option("--check", is_flag=True, help="Exit with 1 if different, and 3 if inconclusive.")
-@click.option("--alpha", default=0.05, show_default=True, help="The rate of false alarms.")
-@click.option(
-    "--tolerance",
-    default=0.0,
-    show_default=True,
-    help="Count only differences beyond this many standard deviations of REAL.",
-)
-@click.option("--seed", default=0, show_default=True, help="For the permutation test.")
+@verdict_options
 @click.option(
     "--direction",
     type=click.Choice(["ignore", "test"]),

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xytopo.core.lattice import Lattice
 from xytopo.core.parallel import Workers, chunks, run
 from xytopo.core.spins import Spins
 from xytopo.measures.axes import Axis, Regions
@@ -77,11 +78,15 @@ def batch_maps(
         for total, each in zip(totals, sums, strict=True):
             total[:, batches[part.start] : batches[part.stop - 1] + 1] += each
     cos, sin, spectra, *field = (total / batch for total in totals)
-    grid, sin = spins.grid, sin.reshape(2, -1, *sin.shape[1:])
-    cos, sin = _centred(cos, grid.bonds[:, None]), _centred(sin, grid.bonds[:, None, None])
-    maps = [cos, at_sites(cos, 1)[None] / 4, *sin, at_sites(sin, -1) / 4]
-    maps += [_centred(each, grid.sites) for each in field]
+    maps = as_channels(cos, sin.reshape(2, -1, *sin.shape[1:]), spins.grid)
+    maps += [_centred(each, spins.grid.sites) for each in field]
     return np.moveaxis(np.concatenate(maps), 1, -1), np.moveaxis(spectra, 1, -1)
+
+
+def as_channels(cos: np.ndarray, sin: np.ndarray, grid: Lattice) -> list[np.ndarray]:
+    """The bonds' `channels`, centred, from (2, b, H, W) cosines and (2, c, b, H, W) sines."""
+    cos, sin = _centred(cos, grid.bonds[:, None]), _centred(sin, grid.bonds[:, None, None])
+    return [cos, at_sites(cos, 1)[None] / 4, *sin, at_sites(sin, -1) / 4]
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def diagnosis(found: Diagnosis, *, ax: Axes | None = None) -> Axes:
     scale = CenteredNorm(halfrange=np.abs(values).max() or 1)
     picture = ax.imshow(values, style.DIFFERENCES, scale, origin="lower", interpolation="nearest")
     if found.map is not None:
-        style.colour_bar(ax, picture, "Generated − real")
+        style.colour_bar(ax, picture, "Generated − real" if found.side else "Excess")
     borders = _borders(sites)
     if len(borders) <= 4 * sum(sites.shape):  # more would hide a periodic pattern, not mark it
         ax.add_collection(LineCollection(list(borders), colors=style.INK, lw=1.4, clip_on=False))

@@ -129,7 +129,7 @@ class PermutationTest:
             results |= zip(names, permuted, strict=True)
         found = {}
         for name, each in {**results, **(ready or {})}.items():
-            found[name] = self._weigh(each, self.weights.get(name, 1))
+            found[name] = self.weigh(each, self.weights.get(name, 1))
             factors = [1, *trends] if name in self.trending else [1]
             if name not in self._sums:
                 self._sums[name] = [CommonShift(each) for _ in factors]
@@ -148,9 +148,9 @@ class PermutationTest:
             if common.conditions < 2:
                 continue
             weight = self.weights.get(name, 1) * common.conditions
-            self.common[name] = self._weigh(common.total(), weight)
+            self.common[name] = self.weigh(common.total(), weight)
             if trends:
-                found = [self._weigh(each.total(), weight / (2 * len(trends))) for each in trends]
+                found = [self.weigh(each.total(), weight / (2 * len(trends))) for each in trends]
                 self.trends[name] = max(found, key=lambda each: each.significance.max())
         self._largest[1:].sort()
 
@@ -174,7 +174,7 @@ class PermutationTest:
         smaller = np.searchsorted(self._largest[1:], significance - 1e-3)
         return (len(self._largest) - smaller) / len(self._largest)
 
-    def _weigh(self, permuted: Permuted, weight: float) -> Evidence:
+    def weigh(self, permuted: Permuted, weight: float) -> Evidence:
         """Fit the tail of a family's largest z², and enter its significance in each permutation."""
         z, used = permuted.z, permuted.used
         observed, excess = np.zeros((2, len(used)))

@@ -11,9 +11,9 @@ from xytopo.measures.maps import Maps
 from xytopo.measures.measure import Measure
 from xytopo.physics.spectra import ring_edges
 from xytopo.statistics.permutation import Evidence
-from xytopo.validation.diagnoses import Clue, Diagnosis
+from xytopo.validation.diagnoses import CAUSES, Clue, Diagnosis, around_defects
 from xytopo.validation.differences import Reading
-from xytopo.validation.places import CAUSES, describe, is_long
+from xytopo.validation.places import describe, is_long
 from xytopo.validation.results import ConditionComparison
 from xytopo.validation.testing import Tested
 
@@ -242,16 +242,8 @@ class Clues:
         return abs(seen.z) * _PRECEDENCE.get(found.fault, 1), found
 
     def _cores(self, seen: Sighting, margin: int) -> Place | None:
-        """The corners of the target defects, and the sites within ``margin`` of them."""
         pattern, grid = self.tested[seen.conditions[0]].pattern, self.reading.setup.grid
-        if pattern is None:
-            return None
-        sites, defects = np.zeros(grid.shape, bool), np.argwhere(pattern)
-        steps = np.arange(-margin, margin + 2)
-        for y, x in defects:
-            sites[np.ix_((y + steps) % grid.shape[0], (x + steps) % grid.shape[1])] = True
-        centres = " and ".join(f"(y = {y + 0.5}, x = {x + 0.5})" for y, x in defects[:2])
-        return Place(f"the defects at {centres}{' and others' * (len(defects) > 2)}", sites)
+        return None if pattern is None else around_defects(pattern, grid, margin)
 
 
 def _condition(quantity: str, detail: str) -> Diagnosis:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from xytopo.core.lattice import Lattice
 from xytopo.core.spins import Spins
 from xytopo.measures.filters import Place
 from xytopo.statistics.outliers import runs
@@ -27,7 +28,17 @@ Fault = Literal[
     "long_waves",
     "core",
     "condition",
+    "coupling",
+    "short_waves",
 ]
+
+CAUSES = {
+    "seam": "Is the padding circular?",
+    "local": "Does the network know positions, as through padding, a dense layer or a bias map?",
+    "periodic_pattern": "Transposed convolutions, strides and checkerboard masks leave this.",
+    "long_waves": "Does the network see far enough, or was the chain too short?",
+    "core": "Is the network too coarse, or too smooth, at the defects?",
+}
 
 #: Any fault leaves traces in the statistics of others. One under this share of the clearest may be
 #: such a trace, and is not named.
@@ -44,15 +55,16 @@ class Diagnosis:
     fault : str
         "seam", "local", "periodic_pattern", "anisotropy", "current", "direction", "outliers",
         "copies", "repeats", "sectors", "temperature", "long_waves", "core" or "condition".
+        An audit may also name a "coupling", or "short_waves".
     text : str
         What is wrong, where, and its usual cause.
     place : Place or None
         Its ``text``, and its ``sites`` as (H, W) bools.
     samples : tuple of int
         The indices of the samples at fault, on the ``side`` that is named.
-    side : "generated" or "real"
+    side : "generated" or "real", or "" in an audit
     map : (H, W) or None
-        Generated minus real, in the mean of what ``map_title`` says.
+        Generated minus real, or an audit's excess, in the mean of what ``map_title`` says.
     example : Spins or None
         One of the samples at fault.
     """
@@ -142,6 +154,16 @@ def of_direction(real: Preference, fake: Preference, direction: str | None) -> I
         cause = "a bias in the output" if fake.order == 1 else "a tanh or a clip on each component"
         text = f"The generated spins prefer {directions}, and the real ones none. Is there {cause}?"
         yield float(fake.z.max()), Diagnosis("direction", text)
+
+
+def around_defects(pattern: np.ndarray, grid: Lattice, margin: int) -> Place:
+    """The corners of a pattern's defects, and the sites within ``margin`` of them."""
+    sites, defects = np.zeros(grid.shape, bool), np.argwhere(pattern)
+    steps = np.arange(-margin, margin + 2)
+    for y, x in defects:
+        sites[np.ix_((y + steps) % grid.shape[0], (x + steps) % grid.shape[1])] = True
+    centres = " and ".join(f"(y = {y + 0.5}, x = {x + 0.5})" for y, x in defects[:2])
+    return Place(f"the defects at {centres}{' and others' * (len(defects) > 2)}", sites)
 
 
 def _listed(samples: Sequence[int]) -> str:

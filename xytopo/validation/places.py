@@ -7,15 +7,7 @@ from xytopo.measures.chunk import Setup
 from xytopo.measures.filters import Modes, Place, Pyramid
 from xytopo.measures.maps import Maps
 from xytopo.physics.spectra import wave_numbers
-from xytopo.validation.diagnoses import Diagnosis, Fault
-
-CAUSES = {
-    "seam": "Is the padding circular?",
-    "local": "Does the network know positions, as through padding, a dense layer or a bias map?",
-    "periodic_pattern": "Transposed convolutions, strides and checkerboard masks leave this.",
-    "long_waves": "Does the network see far enough, or was the chain too short?",
-    "core": "Is the network too coarse, or too smooth, at the defects?",
-}
+from xytopo.validation.diagnoses import CAUSES, Diagnosis, Fault
 
 
 def describe(

@@ -33,7 +33,7 @@ def treated_alike(ensembles: Sequence[Spins]) -> tuple[list[Spins], str]:
         f"{step:.2g} rad. So that this counts as no difference, the test, the images and the "
         f"curves see both sides with noise of {widths.max():.2g} rad."
     )
-    return list(map(_with_noise, ensembles, widths, (1, 2))), note
+    return list(map(with_noise, ensembles, widths, (1, 2))), note
 
 
 def rounding_step(spins: Spins) -> float:
@@ -67,7 +67,8 @@ def rounding_step(spins: Spins) -> float:
     return float(shortest[-1] * (2 * within if spins.planar else np.sqrt(np.pi * within)))
 
 
-def _with_noise(spins: Spins, width: float, seed: int) -> Spins:
+def with_noise(spins: Spins, width: float, seed: int | list[int]) -> Spins:
+    """The spins, each turned at random by about ``width`` radians."""
     # A plain small seed may be the one that made the samples.
     rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(0x5707, seed)))
     values = rng.normal(0, width, spins.values.shape)

@@ -158,9 +158,14 @@ def _trends(groups: Sequence[Group], sizes: np.ndarray) -> np.ndarray:
     columns = [np.zeros((len(groups), 0))]
     for label, most in _TRENDS.items():
         values = [getattr(group.condition, label) or 0 for group in groups]
-        levels, level = np.unique(values, return_inverse=True)
-        shares = np.bincount(level, sizes) / sizes.sum()
-        rank = (np.cumsum(shares) - shares / 2)[level]
-        waves = np.cos(np.pi * np.outer(rank, np.arange(1, min(most + 1, len(levels)))))
-        columns.append(waves - sizes @ waves / sizes.sum())
+        columns.append(rank_waves(np.array(values), sizes, most))
     return np.hstack(columns)
+
+
+def rank_waves(values: np.ndarray, sizes: np.ndarray, most: int) -> np.ndarray:
+    """(n, up to ``most``) cosines of the values' ranks, whose means by ``sizes`` are 0."""
+    levels, level = np.unique(values, return_inverse=True)
+    shares = np.bincount(level, sizes) / sizes.sum()
+    rank = (np.cumsum(shares) - shares / 2)[level]
+    waves = np.cos(np.pi * np.outer(rank, np.arange(1, min(most + 1, len(levels)))))
+    return waves - sizes @ waves / sizes.sum()
