@@ -20,6 +20,7 @@ test: $(DEV)/installed
 	$(DEV)/ruff check .
 	$(DEV)/ruff format --check .
 	$(DEV)/mypy
+	$(DEV)/lint-imports
 	OMP_NUM_THREADS=1 $(DEV)/$(PYTEST)
 
 # The tests with the oldest release of each library that pyproject.toml accepts, but for $(TORCH).

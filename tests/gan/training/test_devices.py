@@ -21,6 +21,9 @@ from xytopo_gan.training.data import TrainingSet
 from xytopo_gan.training.devices import WARM_UP_STEPS, Process, this_process
 from xytopo_gan.training.trainer import Trainer
 
+EVERY_TERM = replace(xg.PRESETS["spinwave"], hamiltonian="xy", adversarial=0.05)
+PRESETS = {**xg.PRESETS, "spinwave with every term": EVERY_TERM}
+
 # Runs the real command, and has every process save its own state at the end of the loop.
 RANK_SCRIPT = """
 import sys
@@ -71,10 +74,10 @@ def test_a_batch_that_the_processes_cannot_share_is_refused(spins, tiny):
 
 
 @on_each_device
-@pytest.mark.parametrize("name", xg.PRESETS)
+@pytest.mark.parametrize("name", PRESETS)
 def test_graphed_steps_equal_eager_ones(spins, name, device):
     """From one state, over the step where the winding loss sets in and with changing rates."""
-    preset = replace(xg.PRESETS[name], steps=3 * WARM_UP_STEPS + 6, final_rate=0, critic_steps=2)
+    preset = replace(PRESETS[name], steps=3 * WARM_UP_STEPS + 6, final_rate=0, critic_steps=2)
     data, preset = TrainingSet.from_spins(spins), preset if device == "cuda" else shrunk(preset)
     with this_process(device) as process:
         torch.backends.cudnn.benchmark = False
@@ -144,10 +147,10 @@ class Recording(TorchDispatchMode):
         return result
 
 
-@pytest.mark.parametrize("name", xg.PRESETS)
+@pytest.mark.parametrize("name", PRESETS)
 def test_a_step_never_meets_the_host_and_is_the_same_each_time(spins, name, monkeypatch):
     """What a CUDA graph needs. The meta device has no values, so to read one is an error."""
-    preset = replace(shrunk(xg.PRESETS[name]), critic_steps=1)
+    preset = replace(shrunk(PRESETS[name]), critic_steps=1)
     with monkeypatch.context() as while_setting_up:  # Adam checks the sign of its rate
         while_setting_up.setattr(torch.Tensor, "__bool__", lambda _: True)
         trainer = Trainer(TrainingSet.from_spins(spins), preset, 0, Process(torch.device("meta")))
