@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import gudhi
+import gudhi.hera
 import networkx as nx
 import numpy as np
 import pytest
@@ -67,7 +68,7 @@ def test_distances_between_diagrams_with_essential_bars(kind, dim):
     diagrams = xt.persistence(naive.random_spins(kind, (8, 8)))
     first, second = diagrams
     bottleneck = xt.bottleneck_distance(first, diagrams[1:], dim)
-    assert bottleneck == pytest.approx(gudhi.bottleneck_distance(first[dim], second[dim], e=0))
+    assert bottleneck == pytest.approx(gudhi.hera.bottleneck_distance(first[dim], second[dim], 0))
     assert bottleneck <= xt.wasserstein_distance(first, second, dim) < np.inf
     assert (
         xt.bottleneck_distance(first, first, dim) == xt.wasserstein_distance(first, first, dim) == 0

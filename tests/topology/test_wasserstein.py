@@ -77,3 +77,10 @@ def test_large_diagrams_need_no_table_of_all_pairs():
     """A shift of all bars that is short against their lifetimes is the best matching."""
     bars = np.random.default_rng(0).uniform([0, 2], [1, 3], size=(20_000, 2))
     assert xt.wasserstein_distance(bars, bars[::-1] + 0.01) == pytest.approx(200, rel=0.01)
+
+
+@pytest.mark.parametrize("order", [1e4, 1e300])
+def test_a_high_order_soon_gives_the_bottleneck_distance(solver, order):
+    first, second = xt.persistence(np.random.default_rng(0).normal(size=(2, 24, 24)))
+    found = xt.wasserstein_distance(first, second, order=order, relative_error=1e-4)
+    assert found == pytest.approx(xt.bottleneck_distance(first, second), rel=1e-3)

@@ -1,7 +1,6 @@
 """Distances between diagrams, and bridges to GUDHI and networkx from the ``tda`` extra."""
 
 import math
-from functools import partial
 from importlib import import_module
 from multiprocessing.pool import ThreadPool
 from numbers import Real
@@ -80,8 +79,8 @@ def to_networkx(
 def bottleneck_distance(first: DiagramLike, second: DiagramLike, dim: int = 1) -> float:
     """The largest shift of a birth or death in the best matching of two diagrams, in radians.
 
-    It is exact. A bar may be matched to the diagonal. Essential bars are matched to each other, so
-    the distance is ``inf`` where their numbers differ.
+    It is exact to rounding. A bar may be matched to the diagonal. Essential bars are matched to
+    each other, so the distance is ``inf`` where their numbers differ.
 
     Examples
     --------
@@ -89,10 +88,11 @@ def bottleneck_distance(first: DiagramLike, second: DiagramLike, dim: int = 1) -
     0.25
     """
     bars = _bars(first, dim), _bars(second, dim)
-    solve = partial(_require("gudhi.hera").bottleneck_distance, delta=0)
-    # Large frames take minutes, in which GUDHI does not hear Ctrl-C. A waiting thread does.
+    solve = _require("gudhi").bottleneck_distance
+    # Large frames can take minutes, in which GUDHI does not hear Ctrl-C. A waiting thread does.
     with ThreadPool(1) as pool:
-        return pool.apply(solve, bars)
+        distance = pool.apply(solve, bars)
+    return distance if distance > 1e-300 else 0.0  # its bisection stops just short of 0
 
 
 def wasserstein_distance(

@@ -4,6 +4,8 @@ A matching costs the sum of its shifts to the power ``order``. A bar without a p
 the diagonal, by half its lifetime.
 """
 
+import math
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
@@ -36,12 +38,17 @@ def _split(bars: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _between_finite(
     first: np.ndarray, second: np.ndarray, order: float, relative_error: float
 ) -> float:
-    """Solve in units of the longest shift that can matter, and again if that was far too long."""
+    """Solve with no bar costing more than a shift by ``unit``, and search for a unit that suits.
+
+    A unit far above the distance drowns the costs in rounding errors. One below it may leave a
+    longer bar unmatched, and is then a lower bound.
+    """
     halves = [np.diff(bars)[:, 0] / 2 for bars in (first, second)]
     best = _norm(np.concatenate(halves), order)
     if not (len(first) and len(second)):
         return best
-    unit = max(half.max() for half in halves)
+    unit, low, last = max(half.max() for half in halves), 0.0, False
+    resolved = min(_RESOLVED ** (1 / order), 1 - 1e-12)
     while True:
         alone = [np.minimum(half / unit, 1) ** order for half in halves]
         if len(first) * len(second) <= EXACT_PAIRS:
@@ -49,11 +56,14 @@ def _between_finite(
         else:
             rows, columns = auction(first, second, alone, unit, order, relative_error)
         shifts = abs(first[rows] - second[columns]).max(axis=1)
-        unmatched = np.delete(halves[0], rows), np.delete(halves[1], columns)
-        best = min(best, _norm(np.concatenate([shifts, *unmatched]), order))
-        if not 0 < best < unit * _RESOLVED ** (1 / order):
+        unmatched = np.append(np.delete(halves[0], rows), np.delete(halves[1], columns))
+        best = min(best, _norm(np.append(shifts, unmatched), order))
+        too_short = unmatched.max(initial=0.0) > unit
+        if last or best == 0 or (not too_short and best >= resolved * unit):
             return best
-        unit = best * (1 + 1 / order)
+        low = unit if too_short else low
+        last = low >= resolved * best
+        unit = best * (1 + 1 / order) if last else math.sqrt(low * best) or best / 2
 
 
 def _assignment(

@@ -51,6 +51,18 @@ def batch_sites(device: torch.device) -> int:
 
 
 @contextmanager
+def standard_settings() -> Iterator[None]:
+    """Compute in float32, whatever the caller's default type and autocast, and give those back."""
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+            yield
+    finally:
+        torch.set_default_dtype(before)
+
+
+@contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed the CPU and this device alone, and give the caller's streams back afterwards."""
     gpus = [device] if device.type == "cuda" else []

@@ -10,7 +10,7 @@ import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from xytopo_gan.networks.devices import choose_device
+from xytopo_gan.networks.devices import choose_device, standard_settings
 
 Value = TypeVar("Value")
 
@@ -66,7 +66,13 @@ def this_process(device_name: str | None = None) -> Iterator[Process]:
     torch's settings and its current device are the caller's again afterwards.
     """
     device = choose_device(device_name)
-    with _tuned_for(device), ExitStack() as at_exit:
+    with (
+        standard_settings(),
+        torch.inference_mode(False),
+        torch.enable_grad(),
+        _tuned_for(device),
+        ExitStack() as at_exit,
+    ):
         if distributed.is_torchelastic_launched() and not distributed.is_initialized():
             distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
             at_exit.callback(distributed.destroy_process_group)

@@ -225,3 +225,24 @@ def test_the_callers_precision_is_kept(two_gpus, request, device, chosen):
         assert matmul.fp32_precision == ("tf32" if (device, chosen) == ("cuda", "none") else chosen)
         raise ZeroDivisionError
     assert (matmul.fp32_precision, cudnn.benchmark) == (chosen, False)
+
+
+@contextmanager
+def doubles():
+    torch.set_default_dtype(torch.float64)
+    try:
+        yield
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+@pytest.mark.parametrize(
+    "habit", [doubles, torch.no_grad, torch.inference_mode, lambda: torch.autocast("cpu")]
+)
+def test_the_callers_habits_do_not_change_a_run(spins, tiny, tmp_path, blank_plots, habit):
+    xg.train(spins, tmp_path / "plain", tiny, steps=1, seed=0, device="cpu")
+    with habit():
+        xg.train(spins, tmp_path / "other", tiny, steps=1, seed=0, device="cpu")
+    weights = (load_file(tmp_path / run / "generator.safetensors") for run in ("plain", "other"))
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
