@@ -44,3 +44,11 @@ def refusal(*phrases):
     """Expect one line that has all these phrases."""
     pattern = "".join(f"(?=.*{re.escape(str(phrase))})" for phrase in phrases)
     return pytest.raises(xt.InputError, match=rf"\A{pattern}.*\Z")
+
+
+def asks(data, **options):
+    try:
+        xt.as_spins(data, **options)
+    except xt.InputError:
+        return True
+    return False

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import xytopo as xt
+from tests.devices import on_each_device
 from tests.io.ensembles import assert_same, cos_sin, refusal, spin_waves
 
 TURN = 2 * np.pi
@@ -94,12 +95,10 @@ def test_tensors(angles):
         xt.as_spins(torch.tensor(angles).to_sparse())
 
 
-@pytest.mark.gpu
-def test_tensor_on_a_gpu(angles):
+@on_each_device
+def test_tensor_on_a_device(angles, device):
     torch = pytest.importorskip("torch")
-    if not torch.cuda.is_available():
-        pytest.skip("no CUDA device")
-    assert_same(xt.as_spins(torch.tensor(angles, device="cuda", requires_grad=True)), angles)
+    assert_same(xt.as_spins(torch.tensor(angles, device=device, requires_grad=True)), angles)
 
 
 def test_three_components_of_any_length(rng):
@@ -155,7 +154,7 @@ def test_holes_by_mask_by_masked_array_and_by_rule(angles, rng):
 def test_a_site_masked_in_one_sample_needs_a_common_mask(angles):
     masked = np.ma.array(angles)
     masked[4, 2, 3] = np.ma.masked
-    with refusal("sample 4, site (y=2, x=3) is masked", 'valid="finite"'):
+    with refusal("sample 4, site (y=2, x=3)", "masked", 'valid="finite"'):
         xt.as_spins(masked)
     assert xt.as_spins(masked, valid="finite").n_sites == 95
 

@@ -30,7 +30,7 @@ def test_spins_pass_through_and_gain_only_missing_labels(angles):
     labelled = xt.as_spins(plain, temperature=np.float32(0.8), defects=np.zeros((8, 12)))
     assert labelled.values is plain.values and plain.temperature is None
     assert xt.as_spins(labelled, temperature=0.8) is labelled
-    with refusal("temperature, 0.9, contradicts", "0.8"):
+    with refusal("temperature (0.9) contradicts", "0.8"):
         xt.as_spins(labelled, temperature=0.9)
     with refusal("defects contradicts"):
         xt.as_spins(labelled, defects=np.eye(8, 12))

@@ -83,8 +83,8 @@ def test_options_on_our_files(tmp_path, angles):
 @pytest.mark.parametrize(
     ("arrays", "phrase"),
     [
-        ({"format_version": 2}, "format_version is 2"),
-        ({"spins": np.zeros((4, 4))}, "not format 1"),
+        ({"format_version": 3}, "format_version is 3"),
+        ({"spins": np.zeros((4, 4))}, "not xytopo's format"),
         ({"spins": np.full((2, 4, 4), np.nan)}, "sample 0, site (y=0, x=0)"),
         ({"spins": np.full((2, 4, 4, 3), 5.0)}, "sample 0, site (y=0, x=0)"),
         ({"symmetry": "smectic"}, "symmetry"),

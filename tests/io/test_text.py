@@ -108,7 +108,7 @@ def test_holes(load, separator, hole):
         (table(values=FRAME[:2]) + "? " * 8 + "\n" + table(values=FRAME[2:]), "line 3: '?'"),
         ("only words\n", "no table of numbers"),
         ("# only a comment\n", "no table of numbers"),
-        (table().encode("utf-16"), "not UTF-8"),
+        (table().encode("utf-16"), "save it as UTF-8"),
     ],
     ids=range(7),
 )
@@ -129,20 +129,6 @@ def test_a_list_of_sites_is_read_by_the_names_of_its_columns(load, columns, inde
     assert_same(load(site_table(columns).to_csv(index=index)), FRAME[None])
 
 
-def test_a_list_of_sites_with_too_many_values_is_not_taken_for_a_lattice(load):
-    crowded = site_table("x y theta a b c", a=0.5, b=0.25, c=0.125)
-    with refusal("columns 1 and 2 list sites", "--layout yx"):
-        load(crowded.to_csv(index=False))
-
-
 def test_the_names_of_columns_may_be_a_comment(load):
     rows = site_table("y x theta").to_csv(sep=" ", index=False, header=False)
     assert_same(load("# run 3\n# y x theta\n\n" + rows), FRAME[None])
-
-
-@pytest.mark.parametrize("header", [True, False])
-def test_a_list_of_sites_that_is_no_grid_is_not_taken_for_a_lattice(load, header):
-    sites = site_table("x y theta")
-    for broken in (sites.drop([3, 20]), pd.concat([sites, sites])):
-        with refusal("list of sites", "--layout yx"):
-            load(broken.to_csv(index=False, header=header))

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from xytopo.cli.inputs import files_read, input_options, load_input
-from xytopo.console import force_option
+from xytopo.console import force_option, say
 from xytopo.core.errors import InputError
 from xytopo.core.files import check_target
 
@@ -19,20 +19,31 @@ from xytopo.core.files import check_target
     type=click.Path(dir_okay=False, path_type=Path),
     help="The .npz file to write. Without it, only say how the input is read.",
 )
+@click.option("--hamiltonian", metavar="MODEL", help="To store with the spins, as xy:jx=1.2.")
 @force_option
 @input_options
-def convert(inputs: tuple[str, ...], output: Path | None, force: bool, **stated: Any) -> None:
+def convert(
+    inputs: tuple[str, ...],
+    output: Path | None,
+    hamiltonian: str | None,
+    force: bool,
+    **stated: Any,
+) -> None:
     """Say how INPUTS are read, and write them as one .npz file that needs no options.
 
-    INPUTS are files (.npz, .npy, HDF5, .pt or text), folders or globs.
+    INPUTS are files (NumPy, HDF5, PyTorch, MATLAB, JLD2, netCDF, TIFF, OVF or text), folders or
+    globs.
     """
+    from xytopo.io.npz import save
+
     if output is not None:
         if output.suffix != ".npz":
             raise InputError(f"the output is an .npz file: name it {output.stem}.npz")
         check_target(output, force=force, inputs=files_read(inputs, stated))
-    spins = load_input(inputs, stated)
+    large = sum(file.stat().st_size for file in files_read(inputs, stated)) > 2**28
+    spins = load_input(inputs, stated, in_parts=large, hamiltonian=hamiltonian)
     for sentence in spins.reading:
-        click.echo(sentence)
+        say(sentence)
     if output is not None:
-        spins.save(output, force=force)
-        click.echo(f"Wrote {spins!r} to {output}.")
+        save(spins, output, force=force)
+        say(f"Wrote {spins!r} to {output}.")

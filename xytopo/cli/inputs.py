@@ -7,15 +7,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from xytopo.console import together
 from xytopo.core.errors import InputError
-
-if TYPE_CHECKING:
-    from xytopo.core.spins import Spins
 
 #: How a file spells its spins. The two sides of a comparison may differ in these.
 _ENCODING: dict[str, dict[str, Any]] = {
@@ -29,6 +26,10 @@ _ENCODING: dict[str, dict[str, Any]] = {
         "help": "A letter for each axis: n (sample), y, x, c (component), such as yxn.",
     },
     "shape": {"type": (int, int), "metavar": "H W", "help": "The lattice of flat rows."},
+    "columns": {
+        "metavar": "ROLES",
+        "help": "What a table's columns are, by name or position from 0: x=0,y=1,angle=3.",
+    },
 }
 
 _PHYSICS = [
@@ -64,21 +65,25 @@ input_options = together(*_SHARED)
 pair_options = together(*_SHARED, *_BY_SIDE)
 
 
-def load_input(paths: str | tuple[str, ...], stated: Mapping[str, Any]) -> "Spins":
-    """Read one ensemble as the options of `input_options` say."""
-    from xytopo.io.arrays import load
+def load_input(
+    paths: str | tuple[str, ...], stated: Mapping[str, Any], *, in_parts: bool = False, **more: Any
+) -> Any:
+    """Read one ensemble as the options of `input_options` say: as `Spins`, or ``in_parts``."""
+    from xytopo.io.arrays import load, load_in_parts
 
-    return load(paths, **_keywords(stated))
+    return (load_in_parts if in_parts else load)(paths, **reading_keywords(stated), **more)
 
 
-def load_pair(real: str, fake: str, stated: Mapping[str, Any]) -> "tuple[Spins, Spins]":
+def load_pair(
+    real: str, fake: str, stated: Mapping[str, Any], *, in_parts: bool = False
+) -> tuple[Any, Any]:
     """Read the two sides of a comparison as the options of `pair_options` say."""
     from xytopo.io.pairs import as_pair, read_side
 
     with _asking_for("real"):
-        first = read_side("real", real, **_side_keywords("real", real, stated))
-    with _asking_for("fake"):
-        return as_pair(first, fake, **_side_keywords("fake", fake, stated))
+        first = read_side("real", real, in_parts, **_side_keywords("real", real, stated))
+    with _asking_for("fake", unless=first.source if real != fake else None):
+        return as_pair(first, fake, in_parts=in_parts, **_side_keywords("fake", fake, stated))
 
 
 def files_read(paths: Iterable[str], stated: Mapping[str, Any]) -> list[Path]:
@@ -93,7 +98,8 @@ def _names_a_file(stated: Mapping[str, Any], name: str) -> bool:
     return stated[name] is not None and (name, stated[name]) != ("valid", "finite")
 
 
-def _keywords(stated: Mapping[str, Any]) -> dict[str, Any]:
+def reading_keywords(stated: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords of `load` that the options of `input_options` stand for."""
     from xytopo.io.loading import read_label
 
     names = (*_ENCODING, "symmetry", "periodic", "valid", "temperature", "defects")
@@ -117,14 +123,18 @@ def _side_keywords(side: str, path: str, stated: Mapping[str, Any]) -> dict[str,
     # Our own files state their encoding, so a shared --units can only mean the other side.
     shared = {} if is_own_file(path) else stated
     encoding = {name: stated[f"{side}_{name}"] or shared.get(name) for name in _ENCODING}
-    return _keywords({**stated, **encoding})
+    return reading_keywords({**stated, **encoding})
 
 
 @contextmanager
-def _asking_for(side: str) -> Iterator[None]:
-    """Make a refusal name the side's own option, lest the answer be applied to both sides."""
+def _asking_for(side: str, unless: str | None = None) -> Iterator[None]:
+    """Make a refusal name the side's own option, lest the answer be applied to both sides.
+
+    One whose subject is the file ``unless`` is about the first side after all.
+    """
     try:
         yield
     except InputError as error:
+        side = "real" if getattr(error, "subject", "") == unless else side
         message = re.sub(rf"\(--(?=({'|'.join(_ENCODING)}) )", f"(--{side}-", str(error))
         raise InputError(message) from error

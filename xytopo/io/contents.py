@@ -1,159 +1,236 @@
-"""Which of a file's arrays are the spins, and which are their labels."""
+"""Which of a file's arrays are the spins, and which say something about them."""
 
+import json
 import math
+import re
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from xytopo.core.errors import InputError
-from xytopo.core.numbers import as_numbers
-from xytopo.io import npz, paper
-from xytopo.io.archives import PICKLE, Entries, Entry, Hdf5Entries
-from xytopo.io.layout import arrange
+from xytopo.core.labels import LABELS
+from xytopo.io import npz
+from xytopo.io.formats import paper
+from xytopo.io.formats.stored import PICKLE, Arrays, Block, Stored
+from xytopo.io.names import as_label, from_sphere, is_label, role_of, spin_form, units_of
 from xytopo.io.options import Options, option
+from xytopo.io.paths import natural_order
+from xytopo.io.tables import from_table
 
-_TEMPERATURES = ("temperature", "T", "temperatures", "beta")
-_LABELS = ("defects", "chain", "periodic", "symmetry", "valid", "lengths", "provenance")
+#: What a file may store of the options, and of where its samples came from.
+_SETTINGS = ("symmetry", "periodic", "valid", "provenance")
 
 
 @dataclass(frozen=True)
 class Contents:
-    """What a file holds: the spins as stored, and the labels under our names for them."""
+    """An ensemble as a file stores it."""
 
-    array: np.ndarray
-    stored: dict[str, Any] = field(default_factory=dict)
+    spins: Stored
+    labels: Arrays = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    ours: bool = False
-    layout: str | None = None
-
-    def complete(self, options: Options) -> Options:
-        """The options, with what the file stores in place of those that are not stated."""
-        known = {name: self.stored.get(name) for name in ("symmetry", "periodic", "valid")}
-        known["layout"] = self.layout
-        return replace(
-            options, **{name: known[name] for name in known if getattr(options, name) is None}
-        )
+    flips: tuple[int, ...] = ()  #: of y (1) and x (2), where the coordinates run backwards
+    own: bool = False  #: whether it is in xytopo's format, where nothing is questioned
 
 
-def is_ours(entries: Entries) -> bool:
-    """Whether the file is in xytopo's own format."""
-    return "format_version" in entries
+def select(arrays: Arrays, options: Options) -> list[Contents]:
+    """The ensembles of a file: one, or several to be joined."""
+    if npz.is_own(arrays):
+        return [_with_labels(arrays, _existing(arrays, "spins"), {"spins", "format_version"}, True)]
+    if columns := _parts_of_spin(arrays, options):
+        joined = _joined([arrays[name] for name in columns.values()], columns, options)
+        name = " and ".join(columns.values())
+        return [_with_labels(arrays | {name: joined}, name, {name, *columns.values()})]
+    keys = _find_keys(arrays, options.key)
+    stored = arrays[keys[0]]
+    if len(keys) == 1 and (stored.table or (options.columns and len(stored.shape) == 2)):
+        found = from_table(stored, options)
+        spins = found.pop("spins")
+        return [Contents(spins, found, notes=spins.notes)]
+    if options.columns:
+        raise InputError(f"columns are for tables, and this array has shape {stored.shape}")
+    contents, used = [], set(keys)
+    for key in keys:
+        if found_set := paper.in_our_terms(arrays, key, (options.layout or "").count("n") > 1):
+            spins, partner, charges = found_set
+            used |= {partner, *(each.replace("spin_", "defects_") for each in keys)}
+            theirs = {name: each for name, each in arrays.items() if name != partner}
+            contents.append(_with_labels(theirs | {key: spins, "defects": charges}, key, used))
+        else:
+            contents.append(_with_labels(arrays, key, used))
+    return contents
 
 
-def select(entries: Entries, options: Options) -> Contents:
-    """Read the spins and their labels, and no other array."""
-    if is_ours(entries):
-        npz.check_version(entries["format_version"].read())
-        entry = entries[find_key(entries, "spins")]
-        array = _read_spins(entry, Options(layout="nyxc" if len(entry.shape) == 4 else "nyx"))
-        return Contents(array, _read_labels(entries, "spins"), ours=True)
-    layout: str | None
-    if isinstance(entries, Hdf5Entries) and (sets := paper.find_sets(entries, options.key)):
-        key, (array, defects) = sets[0][0], paper.read_sets(entries, sets)
-        others = {name: entry for name, entry in entries.items() if name != "defects"}
-        labels = {**_read_labels(others, key), "defects": defects}
-        plain = key == "spins" and paper.has_our_signs(array, defects)
-        layout = options.layout or ("nyx" if plain else "nxy")
-        notes = [] if plain else ["The file is laid out like the paper's, with x first."]
-    else:
-        key, layout = find_key(entries, options.key), options.layout
-        array = _read_spins(entries[key], options)
-        labels = _read_labels({name: e for name, e in entries.items() if _is_label(name, e)}, key)
-        notes = [f"The spins are the array {key!r}."] if key else []
-    if layout is not None and layout.index("x") < layout.index("y"):
-        for name in {"defects", "valid", "lengths"} & labels.keys():
-            labels[name] = labels[name].swapaxes(-1, -2)
-    if labels:
-        notes.append(f"The file also gives: {', '.join(labels)}.")
-    return Contents(array, labels, tuple(notes), layout=layout)
+def only_array(arrays: Arrays, name: str) -> Stored:
+    """A file's only array, or else the one called ``name``."""
+    main = [each for each in arrays.values() if not each.aside]
+    return main[0] if len(main) == 1 and "spins" not in arrays else arrays[_existing(arrays, name)]
 
 
-def _read_spins(entry: Entry, options: Options) -> np.ndarray:
-    if math.prod(entry.shape) > 2**20:  # what the shape alone rules out is refused unread
-        zero = np.zeros((), complex if entry.dtype.kind == "c" else np.int8)
-        arrange(np.broadcast_to(zero, entry.shape), options)
-    return as_numbers(entry.read())
+def _with_labels(arrays: Arrays, key: str, used: set[str], own: bool = False) -> Contents:
+    """The array ``key`` with what is nearest to it: its attributes, its group's, or the file's."""
+    spins, parts = arrays[key], key.split("/")
+    groups = ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
+    near = [name for name in arrays if name.rpartition("/")[0] in groups and name != key]
+    near.sort(key=lambda name: (-name.count("/"), name.rpartition("/")[2] not in LABELS))
+    coordinates = _coordinates(arrays, near, spins.dims)
+    flips = tuple(axis for axis, (_, backwards) in coordinates.items() if backwards)
+    labels: Arrays = {}
+    settings: dict[str, Any] = {"units": units_of(spins.units)}
+    used = used | {name for name, _ in coordinates.values()}
+    for name in near:
+        role, stored = _role(name, arrays[name], own), arrays[name]
+        if role in _SETTINGS and role not in settings:
+            settings[role] = _setting(role, stored.read())
+        elif is_label(role) and (label := as_label(role, stored.read()))[0] not in labels:
+            labels[label[0]] = Stored.of(label[1], dims=stored.dims)
+        elif role in LABELS and role not in labels and not flips:
+            labels[role] = stored
+        else:
+            continue
+        used.add(name)
+    notes = [f"The spins are the array {key!r}."] if key and not own else []
+    if (given := [*labels, *settings.keys() & _SETTINGS]) and not own:
+        notes.append(f"The file also gives: {', '.join(sorted(given))}.")
+    unused = {name: each for name, each in arrays.items() if name not in used and not each.aside}
+    if unused and not own:
+        notes.append(f"Not used: {_listed(unused)}.")
+    return Contents(spins, labels, settings, (*notes, *spins.notes), flips, own)
 
 
-def _is_label(name: str, entry: Entry) -> bool:
-    """Whether an array of another program means by its name what we do.
+def _role(name: str, stored: Stored, own: bool = False) -> str:
+    """What an array gives, if another program means by its name what we do.
 
     Its "valid" may be a validation set, its "chain" the samples, and its "defects" a count.
     """
-    name, axes, kind = name.rpartition("/")[2], len(entry.shape), entry.dtype.kind
-    if name in (*_TEMPERATURES, "chain"):
-        return kind in "iuf" and sum(side > 1 for side in entry.shape) <= 1
-    return {
-        "valid": axes == 2 and kind in "biu",
-        "defects": axes >= 2,
-        "lengths": axes == 3,
-        "periodic": True,
-        "symmetry": True,
-        "provenance": kind == "U",
-    }.get(name, False)
+    name, kind = name.rpartition("/")[2], stored.dtype.kind
+    role, axes = role_of(name) if name not in _SETTINGS else name, sum(s > 1 for s in stored.shape)
+    if own or role in ("symmetry", "periodic"):
+        return role
+    if is_label(role):
+        return role * (kind in "iuf" and axes <= 1 and name != "temp" and 0 not in stored.shape)
+    if role in LABELS:
+        return role * (axes >= 2 and (LABELS[role].default is None or len(stored.shape) == 3))
+    fits = {"valid": len(stored.shape) == 2 and kind in "biu", "provenance": kind == "U"}
+    return role * fits.get(role, False)
 
 
-def _read_labels(entries: Entries, key: str) -> dict[str, Any]:
-    """The labels nearest to the array ``key``: its attributes, its group's, or the file's."""
-    parts = key.split("/")
-    groups = ["/".join([*parts[:depth], ""]) for depth in range(len(parts), -1, -1)]
-    labels: dict[str, Any] = {}
-    for group in groups:
-        for name in (*_TEMPERATURES, *_LABELS):
-            label = "temperature" if name in _TEMPERATURES else name
-            if label in labels or group + name == key or group + name not in entries:
-                continue
-            value = entries[group + name].read()
-            if name == "beta":
-                with np.errstate(divide="ignore"):
-                    value = 1 / as_numbers(value, "beta").astype(float)
-            labels[label] = _plain(value) if name in ("symmetry", "periodic") else value
-    return labels
+def _setting(name: str, value: np.ndarray) -> Any:
+    if name == "valid":
+        return value
+    plain = np.squeeze(value.astype(str) if value.dtype.kind == "S" else value).tolist()
+    if name != "provenance":
+        return plain
+    try:
+        provenance = json.loads(str(plain))
+    except (ValueError, RecursionError):
+        provenance = None
+    return provenance if isinstance(provenance, dict) else {"note": str(plain)}
 
 
-def _plain(value: np.ndarray) -> Any:
-    return (value.astype(str) if value.dtype.kind == "S" else value).tolist()
+def _coordinates(
+    arrays: Arrays, near: list[str], dims: tuple[str, ...]
+) -> dict[int, tuple[str, bool]]:
+    """For y (1) and x (2): the array of that axis's coordinates, and whether it runs backwards."""
+    found = {}
+    for name in reversed(near):
+        dim, stored = name.rpartition("/")[2], arrays[name]
+        numeric = len(stored.shape) == 1 and stored.shape[0] and stored.dtype.kind in "iuf"
+        if dim in dims and numeric and (role := role_of(dim, axis=True)) in ("y", "x"):
+            values = stored.read()
+            found[1 + (role == "x")] = name, bool(values[-1] < values[0])
+    return found
 
 
-def find_key(entries: Entries, key: str | None) -> str:
-    """The name of the array to read: ``key``, or else the only one that could be the spins."""
-    if list(entries) == [""]:
-        return ""
+def _parts_of_spin(arrays: Arrays, options: Options) -> dict[str, str]:
+    """By role, the arrays that together make the spins, such as mx, my and mz."""
+    if options.columns and all(name in arrays for _, name in options.columns):
+        named = {role_of(role): name for role, name in options.columns}
+    elif options.key is None and "spins" not in arrays and len(arrays) > 1:
+        fields = [name for name, each in arrays.items() if _could_be_spins(name, each)]
+        roles = [role_of(name.rpartition("/")[2]) for name in fields]
+        named = {r: name for r, name in zip(roles, fields, strict=True) if roles.count(r) == 1}
+    else:
+        return {}
+    form = {role: named[role] for role in spin_form(named)}
+    alike = len({arrays[name].shape for name in form.values()}) == 1
+    return form if alike and (len(form) > 1 or options.columns) else {}
+
+
+def _joined(parts: list[Stored], names: dict[str, str], options: Options) -> Stored:
+    """The parts as one array, with the components along a last axis."""
+    if len(parts) == 1:
+        return parts[0]
+    first, sphere = parts[0], list(names.values()) if "theta" in names else []
+    fetch = partial(_stack, parts, sphere, options.units or units_of(first.units))
+    shape, dims = (
+        (*first.shape, 3 if sphere else len(parts)),
+        first.dims and (*first.dims, "component"),
+    )
+    joined = replace(first, shape=shape, dtype=np.dtype(float), data=fetch, dims=dims, units="")
+    return replace(joined, data=joined.read()) if isinstance(first.data, np.ndarray) else joined
+
+
+def _stack(parts: list[Stored], sphere: list, units: Any, block: Block) -> np.ndarray:
+    values = np.stack([each.read(block[:-1]) for each in parts], axis=-1, dtype=float)
+    return (from_sphere(values, sphere, units) if sphere else values)[..., block[-1]]
+
+
+def _find_keys(arrays: Arrays, key: str | None) -> list[str]:
+    """The arrays that ``key`` names or matches, or else the only one that could be the spins."""
+    if list(arrays) == [""]:
+        return [""]
     if key is not None:
-        key = str(key).lstrip("/")
-        if key not in entries:
-            raise InputError(f"there is no array {key!r}; the file holds {_listed(entries)}")
-        return key
-    if "spins" in entries:
-        return "spins"
-    candidates = {name: entry for name, entry in entries.items() if _could_be_spins(name, entry)}
-    if len(candidates) > 1:
-        candidates = {
-            name: entry
-            for name, entry in candidates.items()
-            if entry.dtype != bool and sorted(entry.shape)[-2] >= 3
-        } or candidates
-    if len(candidates) > 1:
-        largest = max(candidates, key=lambda name: math.prod(entries[name].shape))
-        raise InputError(
-            f"several arrays could be the spins, {_listed(candidates)}: "
-            f"name one, such as {option('key', largest)}"
+        matches = [name for name in arrays if fnmatchcase(name, key) and not arrays[name].aside]
+        return (
+            sorted(matches, key=natural_order)
+            if key not in arrays and matches
+            else [_existing(arrays, key)]
         )
-    if candidates:
-        return next(iter(candidates))
-    if len(entries) == 1:
-        return next(iter(entries))
-    if any(entry.dtype.hasobject for entry in entries.values()):
+    if "spins" in arrays:
+        return ["spins"]
+    if sets := paper.default_keys(arrays):
+        return sets
+    main = {name: each for name, each in arrays.items() if not each.aside}
+    fields = {name: each for name, each in main.items() if _could_be_spins(name, each)}
+    wide = {
+        n: each for n, each in fields.items() if each.dtype != bool and sorted(each.shape)[-2] >= 3
+    }
+    fields = wide or fields
+    if len(fields) > 1:
+        best = max(
+            fields, key=lambda n: (bool(spin_form([role_of(n)])), math.prod(fields[n].shape))
+        )
+        pattern = re.sub(r"\d+(\.\d+)?", "*", best)
+        series = all(fnmatchcase(name, pattern) for name in fields)
+        raise InputError(
+            f"several arrays could be the spins, {_listed(fields)}: "
+            + (f"join them with {option('key', pattern)}, or " if series else "")
+            + f"name one, such as {option('key', best)}"
+        )
+    if fields or len(main) == 1:
+        return list(fields or main)
+    if any(each.dtype.hasobject for each in main.values()):
         raise InputError(PICKLE)
-    raise InputError(f"no array looks like spins; the file holds {_listed(entries)}")
+    raise InputError(f"no array looks like spins; the file holds {_listed(main)}")
 
 
-def _could_be_spins(name: str, entry: Entry) -> bool:
-    return entry.dtype.kind in "biufc" and len(entry.shape) >= 2 and not _is_label(name, entry)
+def _existing(arrays: Arrays, key: str) -> str:
+    if key not in arrays:
+        main = {name: each for name, each in arrays.items() if not each.aside}
+        raise InputError(f"there is no array {key!r}; the file holds {_listed(main)}")
+    return key
 
 
-def _listed(entries: Entries) -> str:
-    shown = [f"{name!r} {entry.shape}" for name, entry in list(entries.items())[:8]]
-    more = f" and {len(entries) - 8} more" if len(entries) > 8 else ""
+def _could_be_spins(name: str, stored: Stored) -> bool:
+    is_field = stored.dtype.kind in "biufc" and len(stored.shape) >= 2 and not stored.aside
+    return is_field and not _role(name, stored) and role_of(name) not in ("z", "frame")
+
+
+def _listed(arrays: Arrays) -> str:
+    shown = [f"{name!r} {stored.shape}" for name, stored in list(arrays.items())[:8]]
+    more = f" and {len(arrays) - 8} more" if len(arrays) > 8 else ""
     return ", ".join(shown) + more if shown else "no arrays"

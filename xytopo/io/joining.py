@@ -1,6 +1,7 @@
 """Several ensembles on one lattice, as one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,21 +10,24 @@ from xytopo.core.labels import LABELS
 from xytopo.core.limits import check_memory
 from xytopo.core.spins import Spins
 from xytopo.io.options import option
+from xytopo.io.parts import SpinsInParts
+
+Ensemble = Spins | SpinsInParts
 
 
-def check_alike(first: Spins, second: Spins, names: tuple[str, str]) -> None:
+def check_alike(first: Ensemble, second: Ensemble, names: tuple[str, str]) -> None:
     """Refuse two ensembles on different lattices, or of different kinds of spin."""
-    if first.lattice != second.lattice:
+    if first.grid.shape != second.grid.shape:
         fault, remedy = "lattices of different sizes", ""
-    elif first.planar != second.planar:
+    elif first.space.planar != second.space.planar:
         fault, remedy = "different kinds of spin", ""
-    elif first.symmetry != second.symmetry:
+    elif first.space != second.space:
         fault = "different kinds of spin"
-        remedy = f"; to read both alike, pass {option('symmetry', first.symmetry)}"
-    elif first.periodic != second.periodic:
+        remedy = f"; to read both alike, pass {option('symmetry', first.space.symmetry)}"
+    elif first.grid.periodic != second.grid.periodic:
         fault = "different boundaries"
         remedy = f"; to read both alike, pass {option('periodic', False)}"
-    elif not np.array_equal(first.valid, second.valid):  # type: ignore[arg-type]
+    elif first.grid != second.grid:
         fault = "different masks"
         remedy = "; pass the sites that both have as valid=mask (--valid FILE)"
     else:
@@ -35,33 +39,59 @@ def join(parts: Sequence[Spins]) -> Spins:
     """One ensemble with the samples of all the parts, in order."""
     if not parts:
         raise InputError("there are no ensembles to concatenate")
-    first = parts[0]
+    first, names = parts[0], _names(parts)
     if len(parts) == 1:
         return first
-    names = [part.source or f"part {index}" for index, part in enumerate(parts)]
     for part, name in zip(parts[1:], names[1:], strict=True):
         check_alike(first, part, (names[0], name))
-    labels = {}
-    for name, label in LABELS.items():
-        has = [name in part.labels for part in parts]
-        if any(has) and not all(has) and label.default is None:
-            raise InputError(
-                f"{names[has.index(True)]} has a {name} label, and {names[has.index(False)]} "
-                f"has none: give it one with {name}="
-            )
-        if any(has):
-            labels[name] = label.join([p.labels.get(name) for p in parts], list(map(len, parts)))
+    labels = join_labels(parts, [part.labels for part in parts], [part.labels for part in parts])
     check_memory(sum(part.values.nbytes for part in parts))
     values = np.concatenate([part.values for part in parts])
     common = [line for line in first.reading[1:] if all(line in part.reading for part in parts)]
     return first.replace(
         values=values,
         labels=labels,
-        provenance={
-            key: value
-            for key, value in first.provenance.items()
-            if all(repr(part.provenance.get(key)) == repr(value) for part in parts)
-        },
+        provenance=common_provenance(parts),
         source=first.source if len(set(names)) == 1 else "",
         reading=(f"Joined {len(parts)} ensembles into {len(values)} configurations.", *common),
     )
+
+
+def join_labels(
+    parts: Sequence[Ensemble],
+    labels: Sequence[Mapping[str, np.ndarray]],
+    held: Sequence[Collection[str]],
+) -> dict[str, np.ndarray]:
+    """The ``labels`` of the parts, joined. Refuse one that only some have ``held``."""
+    joined, names = {}, _names(parts)
+    for name, label in LABELS.items():
+        has = [name in each for each in held]
+        if any(has) and not all(has) and label.default is None:
+            raise InputError(
+                f"{names[has.index(True)]} has a {name} label, and {names[has.index(False)]} "
+                f"has none: give it one with {name}="
+            )
+        if any(name in each for each in labels):
+            joined[name] = label.join([each.get(name) for each in labels], list(map(len, parts)))
+    return joined
+
+
+def common_provenance(parts: Sequence[Ensemble], overruled: bool = False) -> dict[str, Any]:
+    """What all the parts say alike. Their Hamiltonians must agree, unless ``overruled``."""
+    plain = "xy" if parts[0].space.planar else "heisenberg"
+    models = [str(part.provenance.get("hamiltonian") or plain) for part in parts]
+    for name, model in zip(_names(parts), models, strict=True):
+        if model != models[0] and not overruled:
+            raise InputError(
+                f"different Hamiltonians: {_names(parts)[0]} has {models[0]}, and {name} has "
+                f"{model}; keep them apart, or give all one with hamiltonian="
+            )
+    return {
+        key: value
+        for key, value in parts[0].provenance.items()
+        if all(repr(part.provenance.get(key)) == repr(value) for part in parts)
+    }
+
+
+def _names(parts: Sequence[Ensemble]) -> list[str]:
+    return [part.source or f"part {index}" for index, part in enumerate(parts)]

@@ -2,17 +2,17 @@
 
 import math
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from numbers import Real
+from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from xytopo.core.errors import InputError
+from xytopo.core.labels import LABELS
 from xytopo.core.spaces import Symmetry
-from xytopo.core.spins import Spins
 
 FULL_TURNS = {"radians": 2 * math.pi, "degrees": 360.0, "turns": 1.0}
 
@@ -39,12 +39,27 @@ class Options:
     shape: tuple[int, int] | None = None
     periodic: Any = None
     valid: Any = None
-    temperature: Any = None
-    defects: Any = None
-    chain: Any = None
-    like: Spins | None = None
+    columns: Any = None
+    hamiltonian: Any = None
+    labels: dict[str, Any] = field(default_factory=dict)
+    like: Any = None
+
+    @classmethod
+    def of(cls, **keywords: Any) -> "Options":
+        """Options from keywords, among which the labels stand by their names."""
+        names = keywords.keys() & cls.__dataclass_fields__.keys()
+        return cls(**{name: keywords.pop(name) for name in names}, labels=keywords)
 
     def __post_init__(self) -> None:
+        for name in self.labels.keys() - LABELS.keys():
+            raise TypeError(f"there is no option or label {name!r}")
+        self.labels = {name: value for name, value in self.labels.items() if value is not None}
+        if self.key is not None:
+            self.key = str(self.key).lstrip("/")
+        if self.columns is not None:
+            self.columns = _columns(self.columns)
+        if isinstance(self.valid, str) and self.valid != "finite":
+            raise InputError(f'valid must be an (H, W) mask or "finite", not {self.valid!r}')
         if self.units is not None and not _is_unit(self.units):
             raise InputError(
                 "units must be radians, degrees, turns or the positive value of one full turn, "
@@ -77,6 +92,10 @@ def option(name: str, value: Any) -> str:
     """
     if name == "periodic":
         return f"periodic={value} ({_BOUNDARY_FLAGS[value]})"
+    if isinstance(value, dict):
+        pairs = [(role, each) for role, given in value.items() for each in _listed(given)]
+        text = ",".join(f"{role}={column}" for role, column in pairs)
+        return f"{name}={value} (--{name} {shlex.quote(text)})"
     if isinstance(value, str):
         return f'{name}="{value}" (--{name} {shlex.quote(value)})'
     words = " ".join(map(str, value)) if isinstance(value, tuple) else value
@@ -89,7 +108,9 @@ def about(subject: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{subject}: {error}") from error.__cause__
+        if subject and not hasattr(error, "subject"):
+            error.args, vars(error)["subject"] = (f"{subject}: {error}",), subject
+        raise
 
 
 def _is_unit(units: Any) -> bool:
@@ -118,3 +139,24 @@ def _periodic(periodic: Any) -> tuple[bool, bool]:
     if len(axes) != 2 or not all(np.ndim(axis) == 0 and axis in (0, 1) for axis in axes):
         raise InputError(f"periodic must be True, False or a pair (y, x) of them, not {periodic!r}")
     return bool(axes[0]), bool(axes[1])
+
+
+def _columns(columns: Any) -> tuple[tuple[str, str | int], ...]:
+    """Pairs of a role and a column, from a mapping or from text such as "x=0,y=1,angle=phase"."""
+    if isinstance(columns, str):
+        cut = (pair.partition("=") for pair in columns.split(","))
+        named = [(role.strip(), name.strip()) for role, _, name in cut]
+        columns = tuple((r, int(n) if n.removeprefix("-").isdecimal() else n) for r, n in named)
+    elif isinstance(columns, Mapping):
+        columns = tuple((role, each) for role in columns for each in _listed(columns[role]))
+    if not isinstance(columns, tuple) or not all(
+        isinstance(pair, tuple) and isinstance(pair[1], str | Integral) and pair[1] != ""
+        for pair in columns
+    ):
+        example = option("columns", {"x": 0, "y": 1, "angle": "phase"})
+        raise InputError(f"columns gives each role a name or a position, as in {example}")
+    return columns
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list | tuple | range) else [given]

@@ -1,39 +1,59 @@
 """The two sides of a comparison."""
 
-from contextlib import nullcontext
 from typing import Any
+
+import numpy as np
 
 from xytopo.core.errors import InputError
 from xytopo.core.spins import Spins
-from xytopo.io.arrays import SpinsLike, read
-from xytopo.io.joining import check_alike
+from xytopo.io import units
+from xytopo.io.arrays import SpinsLike, open_paths, read
+from xytopo.io.joining import Ensemble, check_alike
 from xytopo.io.options import Options, about
+from xytopo.io.parts import SpinsInParts
 from xytopo.io.paths import is_paths
 
 
 def as_pair(
-    real: SpinsLike, fake: SpinsLike, temperature: Any = None, **fake_options: Any
-) -> tuple[Spins, Spins]:
+    real: SpinsLike,
+    fake: SpinsLike,
+    temperature: Any = None,
+    *,
+    in_parts: bool = False,
+    **fake_options: Any,
+) -> tuple[Any, Any]:
     """Read two ensembles that can be compared: arrays, `Spins` or paths.
 
     ``fake`` takes the symmetry, boundary and mask of ``real``, unless it has its own.
     ``temperature`` fills in the label on both sides. Other keywords of `load` apply to ``fake``.
+    With ``in_parts``, a path gives a `SpinsInParts`, and one of those stays what it is.
 
-    >>> import numpy as np
     >>> from xytopo import as_spins
     >>> as_pair(as_spins(np.zeros((5, 4, 4)), periodic=False), np.zeros((9, 4, 4)))
     (Spins(5 × 4×4, polar, open), Spins(9 × 4×4, polar, open))
     """
-    first = read_side("real", real, temperature=temperature)
-    second = read_side("fake", fake, temperature=temperature, like=first, **fake_options)
+    first = read_side("real", real, in_parts, temperature=temperature)
+    second = read_side("fake", fake, in_parts, temperature=temperature, like=first, **fake_options)
     check_alike(first, second, (first.source or "real", second.source or "fake"))
+    for side, spins, other in (("fake", second, first), ("real", first, second)):
+        if f"The values are {units.ASSUMED}." in spins.reading and spins.temperature is None:
+            with about(spins.source or side):
+                fold = spins.space.fold
+                expected = _glimpse(other).typical_bond(fold=fold)
+                units.check_scale(_glimpse(spins), fold, expected, "the other ensemble")
     return first, second
 
 
-def read_side(side: str, data: SpinsLike, **options: Any) -> Spins:
+def read_side(side: str, data: SpinsLike, in_parts: bool = False, **stated: Any) -> Any:
     """Read one side of a comparison, which needs more than one configuration."""
-    with nullcontext() if is_paths(data) else about(side):
-        spins = read(data, Options(**options))
+    options, spins = Options.of(**stated), data
+    with about("" if is_paths(data) else side):
+        if in_parts and isinstance(data, SpinsInParts):
+            spins = data.with_labels(**options.labels)
+        elif in_parts and is_paths(data):
+            spins = open_paths(data, options, in_parts=True)
+        else:
+            spins = read(data, options)
     if len(spins) < 2:
         how = " ".join(spins.reading[:2]) or f"It is {spins!r}."
         raise InputError(
@@ -41,3 +61,10 @@ def read_side(side: str, data: SpinsLike, **options: Any) -> Spins:
             f"{how} If it holds flat rows, pass shape=(H, W) (--shape H W)"
         )
     return spins
+
+
+def _glimpse(spins: Ensemble) -> units.Glimpse:
+    count = max(4, 2**15 // (spins.lattice[0] * spins.lattice[1]))
+    some = spins[:: -(-len(spins) // count)]
+    values = (some if isinstance(some, Spins) else some.read()).values
+    return units.Glimpse.of(np.where(spins.grid.sites, values, np.nan))

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from xytopo.core.errors import InputError
 from xytopo.core.files import PathLike
-from xytopo.io.archives import SUFFIXES
+from xytopo.io.formats import SUFFIXES
 
 Paths = PathLike | Sequence[PathLike]
 
 #: What lies beside data in a folder, and is never data.
 _NOT_DATA = re.compile(
-    r"^(\.|readme|mask\.|defects\.|licen[cs]e|thumbs\.db|desktop\.ini)|"
+    r"^(\.|readme|mask\.|defects\.|licen[cs]e|thumbs\.db|desktop\.ini|(log|table)\.txt)|"
+    r"\.(bib|mx3|mif|odt)$|^gui$|"
     r"(~|\.(md|rst|html|json|ya?ml|toml|log|png|jpe?g|svg|gif|mp4|pdf|py|ipynb|sh|c|cpp|f90|jl))$",
     re.IGNORECASE,
 )
@@ -44,17 +45,18 @@ def list_files(paths: Paths) -> list[Path]:
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"{paths}: {getattr(error, 'strerror', error)}") from error
     kinds = sorted({file.suffix.lower() for file in files if not file.suffix[1:].isdigit()})
-    if path.is_dir() and len(kinds) > 1 and set(kinds) & set(SUFFIXES):
+    if path.is_dir() and len(kinds) > 1 and set(kinds) & SUFFIXES:
         # A converted copy beside the originals would count every sample twice.
-        example = path / f"*{kinds[-1]}"
+        example = path / f"*{max(set(kinds) & SUFFIXES)}"
         raise InputError(f'{path} holds several kinds of file: pick one with a glob, "{example}"')
     if files:
-        return sorted(files, key=_natural_order)
+        return sorted(files, key=natural_order)
     if path.is_dir():
         raise InputError(f"{path}: the folder holds no data files; folders in it need a glob")
     raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
 
 
-def _natural_order(path: Path) -> list[str | int]:
+def natural_order(path: Path | str) -> list[str | int]:
+    """A key that sorts run2 before run10."""
     pieces = re.split(r"([0-9]+)", str(path))
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]

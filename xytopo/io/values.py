@@ -1,216 +1,214 @@
-"""From an array with known axes to Spins: angles in radians, or unit vectors."""
+"""What the stored numbers mean: one pass over all of them settles how any of them is read."""
 
 import math
-from typing import NoReturn
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from xytopo.core.errors import InputError
-from xytopo.core.limits import check_memory
+from xytopo.core.lattice import Lattice
+from xytopo.core.numbers import as_numbers
 from xytopo.core.parallel import chunks
-from xytopo.core.spins import Spins
-from xytopo.io import evidence
-from xytopo.io.layout import along_samples, arrange
-from xytopo.io.masks import as_mask, tidy_mask
-from xytopo.io.options import Options, option
+from xytopo.core.spaces import SpinSpace, spin_space
+from xytopo.io import boundary, units
+from xytopo.io.axes import Samples
+from xytopo.io.options import Options, about, option
 
 #: Lengths this close to 1 are the rounding of float16, or of text with three decimals.
 _UNIT = 1e-3
 
-_BOUNDARIES = {
-    (True, True): "periodic",
-    (False, False): "open",
-    (True, False): "periodic along y only",
-    (False, True): "periodic along x only",
-}
+#: Sites that are read at a time, and about as many as the questions look at.
+_BLOCK_SITES, GLIMPSE_SITES = 2**17, 2**14
 
 
-class BadSite(InputError):
-    """A valid site that holds no spin."""
+class Encoding(NamedTuple):
+    """How stored numbers become spins."""
 
-    sample = 0
+    grid: Lattice
+    space: SpinSpace
+    words: str = ""  #: what the numbers are; empty if they are as `Spins` holds them
+    scale: float = 1  #: an angle is ``scale * number + offset``
+    offset: float = 0
+    lengths: bool = False  #: whether they are vectors whose lengths are not all 1
+
+    def decode(self, field: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Angles or unit vectors, and any lengths. A writeable (n, H, W, c) field is used up."""
+        if self.words and _holds_vectors(field):
+            return self._directions(field)
+        values = field[..., 0] if self.space.planar else field
+        values = values.astype(np.float64, order="C", copy=not values.flags.writeable)
+        if self.words and self.grid.valid is not None:
+            values[:, ~self.grid.valid] = 0
+        if self.scale != 1:
+            values *= self.scale
+        if self.offset:
+            values += self.offset
+        return values, None
+
+    def _directions(self, field: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        values = np.empty((*field.shape[:3], *self.space.shape))
+        lengths = np.empty(field.shape[:3]) if self.lengths else None
+        for part in chunks(len(field), 4 * math.prod(self.grid.shape)):
+            vectors = _components(field[part])
+            if self.grid.valid is not None:
+                vectors[:, :, ~self.grid.valid] = np.eye(len(vectors))[:, :1, None]
+            if self.space.planar:
+                np.arctan2(vectors[1], vectors[0], out=values[part])
+            if lengths is not None or not self.space.planar:
+                length = np.sqrt(np.einsum("c...,c...->...", vectors, vectors))
+            if not self.space.planar:
+                for axis, component in enumerate(vectors):
+                    np.divide(component, length, out=values[part][..., axis])
+            if lengths is not None:
+                lengths[part] = length
+        return values, lengths
 
 
-def read_array(array: np.ndarray, options: Options, *, owned: bool = False) -> Spins:
-    """Read an array as the options say. Only an ``owned`` array may be changed or kept."""
-    field, layout = arrange(array, options)
-    if layout.count("n") > 1:  # spares the usual call a second check of the options
-        options = Options(**along_samples(vars(options), array.shape, layout))
-    return read_field(field, options, describe_axes(array.shape, layout, field), owned=owned)
+class _Survey(NamedTuple):
+    low: float  #: of the numbers, or of the vectors' squared lengths
+    high: float
+    ising: bool
+    glimpse: np.ndarray  #: some samples from all along the ensemble
+    corner: np.ndarray  #: one site of many samples
 
 
-def describe_axes(given: tuple[int, ...], layout: str, field: np.ndarray) -> str:
-    """The first sentence of `Spins.reading`."""
-    n, height, width, _ = field.shape
-    count = "one configuration" if n == 1 else f"{n} configurations"
-    return f"Read shape {given} as {count} of {height}×{width} (layout {layout})."
+class _NoSpin(InputError):
+    """A valid site holds no spin."""
 
 
-def read_field(field: np.ndarray, options: Options, origin: str, *, owned: bool) -> Spins:
-    """Read an (n, H, W, c) array. ``origin`` is a sentence on where it came from."""
-    n, height, width, components = field.shape
-    vectors = components > 1 or field.dtype.kind == "c"
-    like = options.like
-    symmetry = options.symmetry or (like and like.symmetry)
-    periodic = options.periodic or (like and like.periodic)
-    check_memory(8 * n * height * width * (4 if components == 3 else 1 + vectors))
-    valid = _find_mask(field, options)
-    field = np.asarray(field)
+def settle(group: Sequence[Samples], options: Options, temperature: Any = None) -> Encoding:
+    """Settle the mask, units, symmetry and boundary of arrays that hold one kind of number.
+
+    What the options leave open takes its default, unless the numbers speak against it.
+    """
+    (height, width, components), like = group[0].site, options.like
+    vectors = components > 1 or group[0].stored.dtype.kind == "c"
+    symmetry = options.symmetry or (like.space.symmetry if like and components < 3 else None)
+    periodic = options.periodic or (like and like.grid.periodic)
+    space = spin_space((3,) if components == 3 else (), symmetry or "polar")
+    finite, valid = isinstance(options.valid, str), None
+    if options.valid is None and like and like.grid.shape == (height, width):
+        valid = like.grid.valid
+    elif options.valid is not None and not finite:
+        valid = as_mask(options.valid, (height, width))
+    grid = Lattice((height, width), periodic or (True, True), valid)
+    try:
+        survey = _survey(group, valid)
+    except _NoSpin:
+        if not finite and not any(samples.stored.holes for samples in group):
+            raise
+        grid = Lattice(grid.shape, grid.periodic, grid.sites & _present(group, always=finite))
+        survey = _survey(group, grid.valid)
     if vectors:
-        values, lengths = _directions(field, valid)
+        lengths = max(1 - survey.low, survey.high - 1) > 2 * _UNIT
+        words = f"vectors of {max(2, components)} components"
+        encoding = Encoding(grid, space, words, lengths=lengths)
+    elif survey.ising and options.units is None:
+        words = "Ising spins, +1 at the angle 0 and −1 at π"
+        encoding = Encoding(grid, space, words, -math.pi / 2, math.pi / 2)
     else:
-        values = field[..., 0].astype(np.float64, order="C", copy=not owned)
-        lengths = None
-    if valid is not None:
-        values[:, ~valid] = values[0][np.unravel_index(valid.argmax(), valid.shape)]
-    low, high = float(values.min()), float(values.max())
-    if not math.isfinite(high - low):
-        _refuse_site(~(np.abs(values) < 1e300), valid, "is not a finite spin (NaN or infinity)")
-    spins = Spins(
-        values,
-        (symmetry if components < 3 else options.symmetry) or "polar",
-        periodic or (True, True),
-        valid,
-        lengths=lengths,
-    )
-    kind = f"vectors of {max(2, components)} components" if vectors else ""
-    if spins.planar:
-        if not vectors:
-            kind, low, high = _to_radians(spins, options, low, high)
-        if not symmetry:
-            evidence.check_symmetry(spins, low, high)
-    if not periodic:
-        evidence.check_torus(spins)
-    spins = spins.replace(reading=(origin, f"The values are {kind}.", describe_lattice(spins)))
-    return spins.with_labels(
-        temperature=options.temperature, defects=options.defects, chain=options.chain
-    )
+        encoding = Encoding(
+            grid, space, units.in_words(options.units), 2 * math.pi / options.full_turn
+        )
+    ask_units = encoding.words == units.ASSUMED
+    ask_symmetry = not symmetry and space.planar and not survey.ising
+    if ask_units or ask_symmetry or not periodic:
+        values = encoding.decode(survey.glimpse)[0]
+        if grid.valid is not None:
+            values[:, ~grid.valid] = np.nan
+        if vectors and ask_symmetry:
+            seen = units.Glimpse.of(values)
+        elif space.planar:
+            ends = encoding.scale * survey.low, encoding.scale * survey.high
+            seen = units.Glimpse(values, *ends, encoding.scale * survey.corner.real)
+        if ask_units:
+            units.check_units(seen, space.fold, temperature)
+        if ask_symmetry:
+            units.check_symmetry(seen)
+        if not periodic:
+            boundary.check_torus(values, space)
+    return encoding
 
 
-def describe_lattice(spins: Spins) -> str:
-    """The sentence of `Spins.reading` on the symmetry, the boundary and the mask."""
-    holes = "" if spins.valid is None else f", with {spins.n_sites} valid sites"
-    return (
-        f"The spins are {spins.symmetry}, and the lattice is {_BOUNDARIES[spins.periodic]}{holes}."
-    )
+def as_mask(valid: Any, shape: tuple[int, int]) -> np.ndarray | None:
+    """(H, W) bool from truth values or 0 and 1, which may be flat. None if it hides nothing."""
+    mask = np.asarray(as_numbers(valid, "valid"))
+    if mask.shape not in (shape, (1, *shape), (shape[0] * shape[1],)):
+        raise InputError(
+            f"valid has shape {mask.shape}, and the lattice {shape}: "
+            "give one mask for all samples, True where a site exists"
+        )
+    if mask.dtype != bool and not np.isin(mask, (0, 1)).all():
+        raise InputError("valid must hold True or 1 where a site exists, and False or 0 elsewhere")
+    return None if mask.all() else mask.astype(bool, order="C").reshape(shape)
 
 
-def restate(spins: Spins, options: Options) -> Spins:
-    """Apply options to spins that have been read already, and whose encoding is thus known."""
-    for name, known in (
-        ("key", (None, "spins")),
-        ("units", (None, "radians")),
-        ("layout", (None, "nyx" if spins.planar else "nyxc")),
-        ("shape", (None, spins.lattice)),
-    ):
-        if (stated := getattr(options, name)) not in known:
-            raise InputError(f"{spins!r} is in xytopo's own form: leave out {option(name, stated)}")
-    valid = spins.valid
-    if options.valid is not None and not _is_finite_rule(options.valid):
-        mask = as_mask(options.valid, spins.lattice)
-        valid = tidy_mask(mask if valid is None else mask & valid)
-    symmetry, periodic = options.symmetry or spins.symmetry, options.periodic or spins.periodic
-    if (symmetry, periodic) != (spins.symmetry, spins.periodic) or valid is not spins.valid:
-        defects = spins.defects
-        spins = spins.replace(symmetry=symmetry, periodic=periodic, valid=valid, defects=None)
-        if defects is not None:  # opening an axis takes away the plaquettes that wrap
-            height, width = spins.grid.plaquette_shape
-            spins = spins.with_labels(defects=defects[:, :height, :width])
-        spins = spins.replace(reading=(*spins.reading, f"Restated: {describe_lattice(spins)}"))
-    return spins.with_labels(
-        temperature=options.temperature, defects=options.defects, chain=options.chain
-    )
+def _blocks(group: Sequence[Samples]) -> Iterator[tuple[Samples, int, np.ndarray]]:
+    for samples in group:
+        for part in chunks(samples.n, math.prod(samples.site), _BLOCK_SITES):
+            with about(samples.source):
+                block = samples.read(part.start, part.stop)
+            yield samples, part.start, block
 
 
-def _to_radians(
-    spins: Spins, options: Options, low: float, high: float
-) -> tuple[str, float, float]:
-    """Convert the values in place. Return what they were, and their new range."""
-    values = spins.values
-    if options.units is None:
-        if low in (-1, 1) and high in (-1, 1) and _all_ising(values):
-            values -= 1
-            values *= -math.pi / 2
-            values += 0.0  # no negative zeros
-            return "Ising spins, +1 at the angle 0 and −1 at π", 0.0, 0.0
-        evidence.check_units(spins, low, high)
-    scale = 2 * math.pi / options.full_turn
-    if scale != 1:
-        values *= scale
-    units = options.units or "radians"
-    kind = units if isinstance(units, str) else f"angles with {units:g} to a full turn"
-    return kind, low * scale, high * scale
+def _survey(group: Sequence[Samples], valid: np.ndarray | None) -> _Survey:
+    n, (height, width, _) = sum(samples.n for samples in group), group[0].site
+    step = -(-n // max(GLIMPSE_SITES // (height * width), 4 if height * width <= 2**16 else 1))
+    y, x = (0, 0) if valid is None else np.argwhere(valid)[0]
+    low, high, ising, done, glimpse, corner = math.inf, -math.inf, True, 0, [], []
+    for samples, start, block in _blocks(group):
+        vectors, sizes = _holds_vectors(block), _sizes(block)
+        present = sizes if valid is None else sizes[:, valid]
+        least, most = float(present.min()), float(present.max())
+        if not math.isfinite(most - least) or (vectors and least == 0):
+            with about(samples.source):
+                raise _no_spin(sizes, vectors, valid, start)
+        low, high = min(low, least), max(high, most)
+        ising = ising and not vectors and abs(least) == abs(most) == 1 and (abs(present) == 1).all()
+        glimpse.append(block[-done % step :: step].copy())
+        if done < GLIMPSE_SITES:
+            corner.append(block[:, y, x, 0].copy())
+        done += len(block)
+    whole = [each[0] if len(each) == 1 else np.concatenate(each) for each in (glimpse, corner)]
+    return _Survey(low, high, bool(ising), *whole)
 
 
-def _all_ising(values: np.ndarray) -> bool:
-    return all((np.abs(values[part]) == 1).all() for part in chunks(len(values), values[0].size))
+def _present(group: Sequence[Samples], always: bool) -> np.ndarray:
+    """(H, W) bool, True where every sample has a spin, or where any has."""
+    counts, n = np.zeros(group[0].site[:2], int), sum(samples.n for samples in group)
+    for _, _, block in _blocks(group):
+        sizes = _sizes(block)
+        counts += (np.isfinite(sizes) & ((sizes > 0) | (not _holds_vectors(block)))).sum(axis=0)
+    return counts == n if always else counts > 0
 
 
-def _directions(
-    field: np.ndarray, valid: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """Angles or unit vectors, and the lengths unless all are 1."""
-    n, height, width, components = field.shape
-    values = np.empty((n, height, width, 3) if components == 3 else (n, height, width))
-    lengths = None
-    for part in chunks(n, height * width):
-        block = field[part]
-        if block.dtype.kind == "c":
-            block = np.concatenate([block.real, block.imag], axis=-1)
-        block = block.astype(np.float64)
-        if valid is not None:
-            block[:, ~valid] = np.eye(block.shape[-1])[0]
-        length = np.sqrt(np.einsum("...c,...c->...", block, block))
-        shortest, longest = length.min(), length.max()
-        if not longest < math.inf:
-            _refuse_site(
-                ~np.isfinite(length), valid, "is not a finite spin (NaN or infinity)", part.start
-            )
-        if shortest == 0:
-            _refuse_site(length == 0, valid, "is a zero vector, with no direction", part.start)
-        if components == 3:
-            np.divide(block, length[..., None], out=values[part])
-        else:
-            np.arctan2(block[..., 1], block[..., 0], out=values[part])
-        if lengths is None and max(1 - shortest, longest - 1) > _UNIT:
-            lengths = np.ones((n, height, width))
-        if lengths is not None:
-            lengths[part] = length
-    return values, lengths
+def _holds_vectors(field: np.ndarray) -> bool:
+    return field.shape[3] > 1 or field.dtype.kind == "c"
 
 
-def _is_finite_rule(valid: object) -> bool:
-    if isinstance(valid, str) and valid != "finite":
-        raise InputError(f'valid must be an (H, W) mask or "finite", not {valid!r}')
-    return isinstance(valid, str)
+def _components(field: np.ndarray) -> np.ndarray:
+    """(c, n, H, W) float64, a copy."""
+    if field.dtype.kind == "c":
+        return np.array([field[..., 0].real, field[..., 0].imag], np.float64)
+    return np.array(np.moveaxis(field, -1, 0), np.float64, order="C")
 
 
-def _find_mask(field: np.ndarray, options: Options) -> np.ndarray | None:
-    shape = field.shape[1], field.shape[2]
-    stated = options.valid
-    if _is_finite_rule(stated):
-        present = np.isfinite(np.asarray(field)) & ~np.ma.getmaskarray(field)
-        valid = present.all(axis=(0, 3))
-        if field.shape[3] > 1 or field.dtype.kind == "c":
-            valid &= np.asarray(field).any(axis=3).all(axis=0)
-        return tidy_mask(valid)
-    valid = None if stated is None else as_mask(stated, shape)
-    if type(field) is not np.ndarray and np.ma.is_masked(field):
-        hidden = np.asarray(np.ma.getmaskarray(field).any(axis=3))
-        valid = np.asarray(~hidden.all(axis=0) & (True if valid is None else valid))
-        if (hidden & valid).any():
-            _refuse_site(hidden, valid, "is masked, unlike that site in other samples")
-    elif valid is None and options.like is not None and options.like.lattice == shape:
-        return options.like.valid
-    return tidy_mask(valid)
+def _sizes(field: np.ndarray) -> np.ndarray:
+    """(n, H, W) numbers as they are, or the squared lengths of vectors."""
+    if not _holds_vectors(field):
+        return field[..., 0]
+    vectors = _components(field)
+    return np.einsum("c...,c...->...", vectors, vectors)
 
 
-def _refuse_site(bad: np.ndarray, valid: np.ndarray | None, fault: str, start: int = 0) -> NoReturn:
-    first = (bad if valid is None else bad & valid).argmax()
-    sample, y, x = (int(index) for index in np.unravel_index(first, bad.shape))
-    error = BadSite(
+def _no_spin(sizes: np.ndarray, vectors: bool, valid: np.ndarray | None, start: int) -> _NoSpin:
+    bad = ~(np.abs(sizes.astype(float)) < 1e300) | ((sizes == 0) & vectors)
+    sample, y, x = np.unravel_index((bad if valid is None else bad & valid).argmax(), bad.shape)
+    fault = "is not a finite spin (NaN, infinity or masked)"
+    if sizes[sample, y, x] == 0:
+        fault = "is a zero vector, with no direction"
+    return _NoSpin(
         f"sample {start + sample}, site (y={y}, x={x}) {fault}: mend it, or pass "
         f"{option('valid', 'finite')} to leave such sites out of every sample"
     )
-    error.sample = start + sample
-    raise error
