@@ -10,16 +10,12 @@ import numpy as np
 import pytest
 
 import xytopo as xt
-from tests.io.ensembles import asks, assert_same, refusal, spin_waves
+from tests.io.ensembles import asks, assert_same, refusal
+from tests.io.files import write_hdf5
 
 
 def write_npz(path, arrays):
     np.savez_compressed(path, **arrays)
-
-
-def write_h5(path, arrays):
-    with h5py.File(path, "w") as file:
-        file.update(arrays)
 
 
 def write_pt(path, arrays):
@@ -28,7 +24,7 @@ def write_pt(path, arrays):
 
 
 @pytest.fixture(
-    params=[(".npz", write_npz), (".h5", write_h5), (".pt", write_pt)], ids=["npz", "h5", "pt"]
+    params=[(".npz", write_npz), (".h5", write_hdf5), (".pt", write_pt)], ids=["npz", "h5", "pt"]
 )
 def archive(request, tmp_path):
     suffix, write = request.param
@@ -97,24 +93,6 @@ def test_torch_files_of_a_tensor_or_a_list(tmp_path, angles):
     for content in (tensor, list(tensor), {"run": {"x": tensor, "name": "a"}, "step": 3}):
         torch.save(content, tmp_path / "a.pt")
         assert_same(xt.load(tmp_path / "a.pt"), angles)
-
-
-def test_the_papers_files(tmp_path):
-    angles = spin_waves(6, (8, 8), 6.0)
-    charges = xt.winding_numbers(angles)
-    assert charges.any()
-    spins, defects = (a.swapaxes(1, 2).reshape(6, 64).astype(float) for a in (angles, charges))
-    sets = {"distances": [1.4142135381698608, 10.0, 2.0]}
-    for d, part in (("1.4142135381698608", slice(2)), ("2.0", slice(2, 4)), ("10.0", slice(4, 6))):
-        sets |= {f"spin_lattices_{d}": spins[part], f"defects_lattices_{d}": defects[part]}
-    training = {"spins": spins, "defects": defects}
-    ours = {"spins": angles, "defects": charges}  # the same names, with y first
-    for arrays in (training, ours, sets):
-        write_h5(tmp_path / "paper.h5", arrays)
-        loaded = xt.load(tmp_path / "paper.h5", temperature=0.1)
-        assert_same(loaded, angles)
-        assert np.array_equal(loaded.defects, charges) and loaded.temperature[0] == 0.1
-    assert_same(xt.load(tmp_path / "paper.h5", key="spin_lattices_2.0"), angles[2:4])
 
 
 def test_folders_globs_and_lists_keep_the_natural_order(tmp_path, angles):

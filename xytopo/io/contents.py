@@ -49,7 +49,7 @@ def select(arrays: Arrays, options: Options) -> list[Contents]:
     if len(keys) == 1 and (stored.table or (options.columns and len(stored.shape) == 2)):
         found = from_table(stored, options)
         spins = found.pop("spins")
-        return [Contents(spins, found, notes=spins.notes)]
+        return [Contents(spins, found, {"units": spins.units or None}, spins.notes)]
     if options.columns:
         raise InputError(f"columns are for tables, and this array has shape {stored.shape}")
     contents, used = [], set(keys)

@@ -186,6 +186,8 @@ def _find(contents: Contents, options: Options, source: str) -> Found:
     if stored.dtype.kind not in "biufc":
         found = f"the spins must be numbers, and these are {stored.dtype}"
         raise InputError(PICKLE if stored.dtype.hasobject else found)
+    if not stored.shape:
+        stored.read()  # a broken link says so itself
     samples = arrange(stored, options)._replace(flips=contents.flips, source=source)
     if "valid" in settings:
         settings["valid"] = _as_map(Stored.of(settings["valid"]), samples, "valid").read()[

@@ -206,15 +206,11 @@ def _samples_first_or_last(stored: Stored) -> str:
         return "nyx"
     block = middle(stored)
     margin = 1.15 + 4 / math.sqrt(block.size)
-    # The plain difference serves any unit; the chord serves radians that were never wrapped.
-    for chord in (False, True):
-        a, b, c = (_roughness(block, axis, chord=chord) for axis in range(3))
-        far = _roughness(block, 2, 3, chord=chord)  # along a lattice, distance makes a difference
-        if (
-            margin * max(a, b) < c
-            and max(a, b) < 2 * min(a, b)
-            and (first == second or far < 1.2 * c)
-        ):
+    # Angles in any unit may wrap at the ends of their range, and radians need not wrap at all.
+    for period in (None, np.ptp(np.nan_to_num(block)), 2 * np.pi):
+        a, b, c = (_roughness(block, axis, 1, period) for axis in range(3))
+        in_front = first == second or all(_is_smooth(block, axis, period) for axis in (0, 1))
+        if in_front and margin * max(a, b) < c and max(a, b) < 2.5 * min(a, b):
             if stored.column_major:
                 return "yxn"
             break
@@ -234,16 +230,20 @@ def _may_be_film(stored: Stored) -> bool:
     return _is_smooth(block, 0) and _roughness(block, 0) < 3 * _roughness(block, 1)
 
 
-def _is_smooth(block: np.ndarray, axis: int) -> bool:
-    return _roughness(block, axis) < (0.9 - 4 / math.sqrt(block.size)) * _roughness(block, axis, 3)
+def _is_smooth(block: np.ndarray, axis: int, period: float | None = None) -> bool:
+    """Whether neighbours along an axis are clearly more alike than entries further apart."""
+    near, far = (_roughness(block, axis, lag, period) for lag in (1, 3))
+    return near < (0.95 - 2 / math.sqrt(block.size)) * far
 
 
-def _roughness(block: np.ndarray, axis: int, lag: int = 1, *, chord: bool = False) -> float:
-    """The mean difference between entries ``lag`` apart. NaN, which compares false, if none are."""
+def _roughness(block: np.ndarray, axis: int, lag: int = 1, period: float | None = None) -> float:
+    """The mean distance of entries ``lag`` apart. NaN, which compares false, if there are none."""
     lines = np.moveaxis(block, axis, 0).astype(float, copy=False)
-    steps = np.abs(lines[lag:] - lines[:-lag])
+    steps = lines[lag:] - lines[:-lag]
     steps = steps[np.isfinite(steps)]
-    return float((np.abs(np.sin(steps / 2)) if chord else steps).mean()) if steps.size else math.nan
+    if period:
+        steps -= period * np.rint(steps / period)
+    return float(np.abs(steps).mean()) if steps.size else math.nan
 
 
 def _side(length: int, rows: int = 0) -> int:

@@ -39,6 +39,9 @@ def from_sites(stored: Stored, roles: dict[str, list[int]], options: Options) ->
     used |= _spin_columns(numbers, table, roles)
     form, labels = spin_form(used), {role: roles[role][0] for role in roles if is_label(role)}
     keys = [*labels.values(), *roles.get("frame", []), *roles.get("z", [])]
+    for column in (used["x"], used["y"], *keys):
+        if not (finite := np.isfinite(numbers[:, column])).all():
+            raise InputError(f"row {finite.argmin() + 1} has no number in column {called[column]!r}")
     (x, xs), (y, ys) = (_places(numbers[:, used[axis]], called[used[axis]]) for axis in "xy")
     frame = _frames(numbers[:, keys], y * len(xs) + x)
     shape = (int(frame.max()) + 1, len(ys), len(xs))
@@ -106,7 +109,9 @@ def _spin_columns(numbers: np.ndarray, table: Table, roles: dict[str, list[int]]
         return likely
     called = [table.names[i] or i for i in range(numbers.shape[1])]
     place = {axis: called[roles[axis][0]] for axis in "xy"}
-    ways = [likely] + [{"theta": rest[0], "phi": rest[1]}] * (len(rest) == 2 and not vectors)
+    ways = [likely]
+    if len(rest) == 2 and not vectors:
+        ways.append({"theta": rest[0], "phi": rest[1]})
     raise InputError(
         f"this lists sites, and which of {', '.join(repr(called[i]) for i in rest[:12])} "
         "hold the spin is not evident: name them, such as "
@@ -118,10 +123,6 @@ def _spin_columns(numbers: np.ndarray, table: Table, roles: dict[str, list[int]]
 
 def _places(column: np.ndarray, name: str | int) -> tuple[np.ndarray, np.ndarray]:
     """The index of each line along an axis, and the coordinate of each index."""
-    if not np.isfinite(column).all():
-        raise InputError(
-            f"the coordinate {name!r} is missing in row {np.isfinite(column).argmin() + 1}"
-        )
     distinct = np.unique(column)
     steps = np.diff(distinct)
     steps = steps[steps > 1e-4 * steps.max(initial=0)]  # the rest is rounding

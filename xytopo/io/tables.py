@@ -11,6 +11,7 @@ from xytopo.io import sites
 from xytopo.io.formats.stored import Arrays, Stored, Table
 from xytopo.io.names import SPIN_FORMS, as_label, is_label, role_of, spin_form
 from xytopo.io.options import Options, option
+from xytopo.io.paths import natural_order
 
 _SPIN_ROLES = {role for form in SPIN_FORMS for role in form}
 
@@ -75,23 +76,22 @@ def _named_roles(
     for column, name in enumerate(names):
         if name and column not in taken and not name[-1].isdigit():
             role = role_of(name)
-            if name in ("t", "T") and not any(
-                role_of(n) == "temperature" for n in names if n != name
-            ):
-                role = _time_or_temperature(numbers[:, column], names, name)
-            elif name in ("t", "T"):
-                role = "frame"
+            if name in ("t", "T"):
+                other = any(role_of(each) == "temperature" for each in names if each != name)
+                role = "frame" if other else _time_or_temperature(numbers[:, column], name)
             if role and role not in closed and (column not in words or role in ("frame", "chain")):
                 roles.setdefault(role, []).append(column)
     return roles
 
 
-def _time_or_temperature(values: np.ndarray, names: tuple[str, ...], name: str) -> str:
-    """T is a temperature and t a time, unless the header has lost its letter case."""
-    header, distinct = "".join(names), np.unique(values)
-    if header not in (header.lower(), header.upper()) or (name == "T" and distinct[0] > 0):
-        return "temperature" if name == "T" else "frame"
-    if not distinct[0] > 1e-4 or (len(distinct) > 1 and not (distinct % 1).any()):
+def _time_or_temperature(values: np.ndarray, name: str) -> str:
+    """T is a temperature and t a time, but a header may have lost its letter case."""
+    distinct = np.unique(values)
+    if not distinct[0] > 0:
+        return "frame"
+    if name == "T":
+        return "temperature"
+    if distinct[0] < 1e-4 or not (distinct % 1).any():
         return "frame"
     if len(distinct) > 2 and np.allclose(np.diff(distinct), distinct[0]):
         raise InputError(
@@ -117,6 +117,8 @@ def _from_rows(
         kept = series if 2 * len(series) > len(names) else list(range(len(names)))
     others = {column for role in roles.keys() - form for column in roles[role]}
     kept = [column for column in kept if column not in others and column not in table.words]
+    if series and len({re.sub(r"\d+", "", names[i], count=1) for i in kept}) == 1:  # s0, s1, s2, …
+        kept.sort(key=lambda i: natural_order(names[i]))
     unstated = options.layout is None and options.shape is None
     if not kept or (any(names) and len(series) < len(kept) and _is_of_quantities(numbers, options)):
         raise InputError(
@@ -124,7 +126,7 @@ def _from_rows(
             "sites, name x, y and the spin with columns= (--columns)"
             + (", or if they are in order pass shape=(H, W) (--shape H W)" if form else "")
         )
-    spins = numbers if len(kept) == len(names) and not form else numbers[:, kept]
+    spins = numbers if kept == list(range(len(names))) else numbers[:, kept]
     notes = [sites.left_out(names, {*kept, *labels.values()})] if len(kept) < len(names) else []
     if form == ("theta", "phi"):
         spins = sites.from_sphere(spins, [names[i] or i for i in kept], options.units)

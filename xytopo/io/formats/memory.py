@@ -8,9 +8,14 @@ import numpy as np
 from xytopo.io.formats.netcdf import attributes, unpacked
 from xytopo.io.formats.stored import Arrays, Stored, Table
 
+_AXES = ({"x", "y"}, {"x", "y", "z"})
+
 
 def from_xarray(data: Any) -> Arrays:
     """The arrays of a ``DataArray`` or a ``Dataset``, with their coordinates and attributes."""
+    for dim in data.dims:  # components that are called x, y and z may stand in any order
+        if dim in data.coords and {str(c)[-1:].lower() for c in data[dim].values[:4]} in _AXES:
+            data = data.sortby(dim)
     variables = dict(data.data_vars) if hasattr(data, "data_vars") else {"spins": data}
     arrays = attributes("", data.attrs)
     for name, each in {**data.coords, **variables}.items():

@@ -1,5 +1,7 @@
 """Classic netCDF, and the conventions that it shares with HDF5 and xarray."""
 
+import io
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -16,6 +18,13 @@ _DEFAULT_FILL = 9.969209968386869e36
 _PACKING = ("scale_factor", "add_offset", "_FillValue", "missing_value", "_Unsigned")
 
 
+class _Bounded(io.FileIO):
+    """A file that sets aside no more than its size for a read, whatever its header asks for."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        return super().read(min(size or 0, os.fstat(self.fileno()).st_size))
+
+
 def read(path: Path) -> Arrays:
     """The variables and attributes of a classic file. Those of netCDF-4 are HDF5."""
     from scipy.io import netcdf_file
@@ -25,7 +34,7 @@ def read(path: Path) -> Arrays:
         stored = Stored(variable.shape, variable.data.dtype, fetch, dims=variable.dimensions)
         return {name: unpacked(stored, notes, _DEFAULT_FILL), **attributes(name, notes)}
 
-    with netcdf_file(path) as file:
+    with _Bounded(path) as stream, netcdf_file(stream, mmap=True) as file:
         found = [describe(name, file.variables[name]) for name in file.variables]
         return attributes("", file._attributes) | {k: v for each in found for k, v in each.items()}
 

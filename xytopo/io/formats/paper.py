@@ -43,7 +43,8 @@ def in_our_terms(arrays: Arrays, key: str, epochs: bool) -> tuple[Stored, str, S
     theirs = agreement < 0 or (agreement == 0 and (flat or "distances" in arrays))
     if theirs:
         notes = ("The file is laid out like the paper's, with x first.", *notes)
-    dims = ("sample", "component")[: 1 + (len(spins.shape) == 4)] + tuple("xy" if theirs else "yx")
+    more = ("sample",) * (flat and len(spins.shape) == 3) + ("component",) * (len(spins.shape) == 4)
+    dims = ("sample", *more, *("xy" if theirs else "yx"))
     return replace(spins, dims=dims, notes=notes, format="paper" * theirs), partner, charges
 
 

@@ -37,19 +37,21 @@ def read(path: Path) -> Arrays:
     lines = path.read_text(encoding="utf-8-sig", errors="replace").rstrip("\n").split("\n")
     model, text = _typical_row(lines)
     start = next(i for i, line in enumerate(lines) if not _is_above(_parse(line), model))
-    names, body = _names(lines[max(0, start - 20) : start], model.filled), lines[start:]
-    table = None
+    body, table = lines[start:], None
     if model.numbers == len(model.cells):
         with suppress(ValueError):  # most tables need no tidying
             table, rows = _numbers(body, _separator(text)), body
     if table is None:
-        rows, ragged = _tidied(body, start, model)
+        parsed = [_parse(line) for line in body]
+        model = model._replace(words=model.words | _remarks(parsed))
+        rows, ragged = _tidied(parsed, start, model)
         if ragged:
             run = _numbers([" ".join(rows)], None).ravel()
             return {"": Stored.of(run, table=Table(ragged=ragged))}
         table = _numbers(rows, None)
     gaps = len(table) < len(rows)
     heights = {len(list(run)) for filled, run in groupby(rows if gaps else [], bool) if filled}
+    names = _names(lines[max(0, start - 20) : start], table.shape[1], len(model.cells))
     facts = Table(names, tuple(model.words), heights.pop() if len(heights) == 1 else 0)
     return {"": Stored.of(table, table=facts)}
 
@@ -126,21 +128,30 @@ def _is_above(line: Line, model: Line) -> bool:
     return (short or stray) and (counts or 2 * line.filled <= model.filled)
 
 
-def _names(above: list[str], width: int) -> tuple[str, ...]:
+def _names(above: list[str], width: int, most: int) -> tuple[str, ...]:
     """The words over the columns, which may be a comment. A line of units may follow them."""
     found = []
     for text in above:
         text = re.sub(r"^[\s#%!/]+(\w+:\s)?", "", text.lstrip(" ")) if text[:1] != "\t" else text
         line = _parse(re.sub(r"(?<=\w) +(?=[(\[])", "", text))  # "x (nm)" is one name
-        if line.words and width - 1 <= line.filled <= width and "=" not in text:
-            names = ("",) * (width - line.filled) + tuple(line.cells[: line.filled])
+        if line.words and width - 1 <= line.filled <= most and "=" not in text:
+            names = ("",) * (width - line.filled) + tuple(line.cells[: min(width, line.filled)])
             found.append((len(set(names)) == width, line.filled, names))
     return max(reversed(found), key=lambda each: each[:2])[2] if found else ()
 
 
-def _tidied(body: list[str], start: int, model: Line) -> tuple[list[str], str]:
+def _remarks(lines: list[Line]) -> set[int]:
+    """The columns that have a word in some rows, and a number in none."""
+    rows = [line for line in lines if line.numbers > len(line.words)]
+    return {
+        column
+        for column in {column for line in rows for column in line.words}
+        if not any(_NUMBER.fullmatch("".join(line.cells[column : column + 1])) for line in rows)
+    }
+
+
+def _tidied(lines: list[Line], start: int, model: Line) -> tuple[list[str], str]:
     """Each line as plain numbers, or empty if it is none of the table's; and what is ragged."""
-    lines = [_parse(text) for text in body]
     width = max(line.filled for line in lines if len(line.cells) == len(model.cells))
     rows, ragged, codes = [], "", dict[str, str]()
     for number, line in enumerate(lines, start + 1):
