@@ -110,3 +110,26 @@ def test_ideal_fields_pass(rng):
     clock = np.pi / 2 * rng.integers(0, 3, (16, 16))
     for field in (np.zeros((16, 16), int), np.full((16, 16), 0.3), wall, spiral, ising, clock):
         assert_same(xt.as_spins(field), field[None])
+
+
+def test_single_crops_are_asked_about_and_single_tori_are_not():
+    large = spin_waves(8, (128, 128), 0.6)
+    for side, share in ((16, 0.45), (32, 0.8)):
+        crops = large.reshape(8, -1, side, 128 // side, side).swapaxes(2, 3).reshape(-1, side, side)
+        assert np.mean([asks(crop) for crop in crops]) > share
+        assert sum(map(asks, spin_waves(1000, (side, side), 0.6))) <= 4
+
+
+@pytest.mark.parametrize("temperature", [1e-3, 0.5])
+def test_the_short_way_for_small_arrays_reads_as_the_long_one(temperature):
+    angles = spin_waves(40, (8, 8), temperature) % TURN
+    for scale in (1, 1 / TURN, 0.5, 360 / TURN):
+        for periodic in (None, False):
+            outcomes = []
+            for data in (angles * scale, (angles * scale).tolist()):
+                try:
+                    spins = xt.as_spins(data, periodic=periodic)
+                    outcomes.append((spins.values.tobytes(), spins.grid, spins.reading))
+                except xt.InputError as error:
+                    outcomes.append(str(error))
+            assert outcomes[0] == outcomes[1]

@@ -129,6 +129,20 @@ def test_ovf_with_empty_cells_segments_or_an_irregular_mesh(tmp_path):
         xt.load(path)
 
 
+def test_ovf_with_a_spacer_or_standing_upright(tmp_path):
+    (path := tmp_path / "m.ovf").write_bytes(ovf(np.multiply.outer([1, 0, -1], skyrmion())))
+    np.testing.assert_allclose(xt.load(path).values, [skyrmion(), -skyrmion()], atol=1e-6)
+    path.write_bytes(ovf(skyrmion()[:, None]))
+    np.testing.assert_allclose(follow_advice(path)[0].values[0], skyrmion(), atol=1e-6)
+
+
+def test_a_mesh_says_which_axis_is_x(tmp_path):
+    x, y = np.meshgrid(np.arange(14), np.arange(9)[::-1], indexing="ij")
+    u, v = cos_sin(ANGLES[0, ::-1].T, 0)
+    scipy.io.savemat(tmp_path / "a.mat", {"X": x, "Y": y, "U": u, "V": v})
+    assert_right(xt.load(tmp_path / "a.mat"), slice(1))
+
+
 def test_a_folder_that_mumax_wrote(tmp_path):
     for step in range(3):
         (tmp_path / f"m{step:06}.ovf").write_bytes(ovf(np.roll(skyrmion(), step, 1)[None]))

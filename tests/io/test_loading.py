@@ -44,7 +44,7 @@ def test_npy(tmp_path, angles):
 
 def test_the_only_lattices_are_found_under_any_key(archive, angles):
     others = {"energy": np.ones((6, 1)), "defects": np.arange(6), "lengths": [8, 12], "L": 8}
-    for key in ("theta", "chain", "valid"):
+    for key in ("theta", "chain", "valid", "config", "z"):
         spins = xt.load(archive(**{key: angles}, **others))
         assert_same(spins, angles)
         assert spins.defects is None and repr(key) in " ".join(spins.reading)

@@ -19,10 +19,11 @@ from xytopo.io.axes import arrange
 from xytopo.io.formats.memory import CONTAINERS
 from xytopo.io.formats.stored import Arrays, Stored
 from xytopo.io.joining import join
-from xytopo.io.loading import describe, describe_lattice, open_arrays, open_files, restated
+from xytopo.io.loading import open_arrays, open_files, restated
 from xytopo.io.options import Options
 from xytopo.io.parts import SpinsInParts
 from xytopo.io.paths import Paths, is_paths
+from xytopo.io.sentences import describe, describe_lattice
 from xytopo.io.units import Glimpse, check_symmetry, check_units
 from xytopo.io.values import GLIMPSE_SITES, settle
 
@@ -253,16 +254,9 @@ def _read_array(stored: Stored, options: Options) -> Spins:
     samples = arrange(stored, options)
     check_memory(8 * samples.n * samples.site[0] * samples.site[1] * (samples.site[2] + 1))
     encoding = settle([samples], options, options.labels.get("temperature"))
-    (values, lengths), grid = encoding.decode(samples.read()), encoding.grid
-    labels = {n: v if LABELS[n].place else samples.spread(v) for n, v in options.labels.items()}
-    return Spins(
-        values,
-        encoding.space.symmetry,
-        grid.periodic,
-        grid.valid,
-        labels={"lengths": lengths} | labels,
-        reading=describe(samples, stored.shape, encoding),
-    )
+    values, lengths = encoding.decode(samples.read())
+    spins = encoding.spins(values, {"lengths": lengths} | samples.spread_all(options.labels))
+    return spins.replace(reading=describe(samples, stored.shape, encoding))
 
 
 def _restate(spins: Spins, options: Options) -> Spins:

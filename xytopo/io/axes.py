@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xytopo.core.errors import InputError
+from xytopo.core.labels import LABELS
 from xytopo.core.limits import check_lattice
 from xytopo.core.numbers import as_numbers
 from xytopo.io import shapes
@@ -67,6 +68,12 @@ class Samples(NamedTuple):
         )
         return np.broadcast_to(values, counts).ravel() if fits else label
 
+    def spread_all(self, labels: dict[str, Any]) -> dict[str, Any]:
+        """`spread` each of these labels that has one number for a sample."""
+        return {
+            name: each if LABELS[name].place else self.spread(each) for name, each in labels.items()
+        }
+
     def _ordered(self, array: np.ndarray, sides: tuple[int, ...]) -> np.ndarray:
         if self.layout not in ("yx", "nyx", "nyxc"):
             order = sorted(range(len(sides)), key=lambda i: "nyxc".index(self.layout[i]))
@@ -123,7 +130,15 @@ def _from_names(stored: Stored) -> str | None:
             elif name == "channel" or len(letters) > 3 or axis > 0:
                 shapes.ask(stored.shape, (either[1], "components"), (either[0], "samples"))
         letters[axis] = letters[axis].replace("?", "n")
-    return "".join(letters)
+    layout, sides = (
+        "".join(letters),
+        dict(zip(map(role_of, stored.dims), stored.shape, strict=False)),
+    )
+    for flat in (axis for axis in "yx" if sides.get(axis) == 1 and sides.get("z", 1) > 2):
+        upright = list(layout.replace(flat, "n"))
+        upright[list(map(role_of, stored.dims)).index("z")] = flat
+        shapes.ask(stored.shape, ("".join(upright), f"z in place of {flat}"), (layout, "layers"))
+    return layout
 
 
 def _unflatten(

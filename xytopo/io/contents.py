@@ -40,6 +40,7 @@ def select(arrays: Arrays, options: Options) -> list[Contents]:
     """The ensembles of a file: one, or several to be joined."""
     if npz.is_own(arrays):
         return [_with_labels(arrays, _existing(arrays, "spins"), {"spins", "format_version"}, True)]
+    arrays = _with_mesh(arrays)
     if columns := _parts_of_spin(arrays, options):
         joined = _joined([arrays[name] for name in columns.values()], columns, options)
         name = " and ".join(columns.values())
@@ -129,6 +130,24 @@ def _setting(name: str, value: np.ndarray) -> Any:
     except (ValueError, RecursionError):
         provenance = None
     return provenance if isinstance(provenance, dict) else {"note": str(plain)}
+
+
+def _with_mesh(arrays: Arrays) -> Arrays:
+    """Let arrays X and Y, as meshgrid and ndgrid make them, name the axes of the others."""
+    mesh = [
+        name for name, each in arrays.items() if name.lower() in ("x", "y") and len(each.shape) == 2
+    ]
+    if len(mesh) != 2 or len(arrays) == 2:
+        return arrays
+    dims, lines = ["", ""], {}
+    for name in mesh:
+        values = arrays[name].read()
+        for axis, line in enumerate((values[:, :1], values[:1])):
+            if line.size > 1 and (values == line).all():
+                dims[axis], lines[name] = name, Stored.of(line.ravel(), aside=True)
+    alike = [name for name, each in arrays.items() if each.shape == values.shape and all(dims)]
+    named = {name: replace(arrays[name], dims=tuple(dims)) for name in alike}
+    return arrays | named | lines if named else arrays
 
 
 def _coordinates(
@@ -227,7 +246,7 @@ def _existing(arrays: Arrays, key: str) -> str:
 
 def _could_be_spins(name: str, stored: Stored) -> bool:
     is_field = stored.dtype.kind in "biufc" and len(stored.shape) >= 2 and not stored.aside
-    return is_field and not _role(name, stored) and role_of(name) not in ("z", "frame")
+    return is_field and not _role(name, stored)
 
 
 def _listed(arrays: Arrays) -> str:

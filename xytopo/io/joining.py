@@ -1,6 +1,6 @@
 """Several ensembles on one lattice, as one."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ def join(parts: Sequence[Spins]) -> Spins:
         return first
     for part, name in zip(parts[1:], names[1:], strict=True):
         check_alike(first, part, (names[0], name))
-    labels = join_labels(parts, [part.labels for part in parts], [part.labels for part in parts])
+    labels = join_labels(parts, [part.labels for part in parts])
     check_memory(sum(part.values.nbytes for part in parts))
     values = np.concatenate([part.values for part in parts])
     common = [line for line in first.reading[1:] if all(line in part.reading for part in parts)]
@@ -58,11 +58,10 @@ def join(parts: Sequence[Spins]) -> Spins:
 
 
 def join_labels(
-    parts: Sequence[Ensemble],
-    labels: Sequence[Mapping[str, np.ndarray]],
-    held: Sequence[Collection[str]],
+    parts: Sequence[Ensemble], labels: Sequence[Mapping[str, np.ndarray]]
 ) -> dict[str, np.ndarray]:
-    """The ``labels`` of the parts, joined. Refuse one that only some have ``held``."""
+    """These of the parts' labels, joined. Refuse any label that only some parts have."""
+    held = [set(part.labels) for part in parts]
     joined, names = {}, _names(parts)
     for name, label in LABELS.items():
         has = [name in each for each in held]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,19 +21,12 @@ from xytopo.io.contents import Contents, only_array, select
 from xytopo.io.formats import read_arrays
 from xytopo.io.formats.stored import PICKLE, Arrays, Block, Stored
 from xytopo.io.joining import check_alike, common_provenance, join_labels
-from xytopo.io.names import role_of
 from xytopo.io.options import Options, about, option
 from xytopo.io.parts import Piece, SpinsInParts, Stamp, stamp_of
 from xytopo.io.paths import Paths, list_files
+from xytopo.io.sentences import describe, describe_joined
 from xytopo.io.tables import from_table
 from xytopo.io.values import Encoding, as_mask, settle
-
-_BOUNDARIES = {
-    (True, True): "periodic",
-    (False, False): "open",
-    (True, False): "periodic along y only",
-    (False, True): "periodic along x only",
-}
 
 
 class Found(NamedTuple):
@@ -88,23 +81,6 @@ def is_own_file(path: str) -> bool:
         return file.suffix == ".npz" and npz.is_own(read_arrays(file))
 
 
-def describe(samples: Samples, given: tuple[int, ...], encoding: Encoding) -> tuple[str, ...]:
-    """The first sentences of `Spins.reading`."""
-    count = _count(samples.n, encoding.grid)
-    if not encoding.words:
-        return f"Read {count} from an xytopo file.", describe_lattice(*encoding[:2])
-    origin = f"Read shape {given} as {count} (layout {samples.layout})."
-    return origin, f"The values are {encoding.words}.", describe_lattice(*encoding[:2])
-
-
-def describe_lattice(grid: Lattice, space: SpinSpace) -> str:
-    """The sentence of `Spins.reading` on the symmetry, the boundary and the mask."""
-    holes = "" if grid.valid is None else f", with {grid.n_sites} valid sites"
-    return (
-        f"The spins are {space.symmetry}, and the lattice is {_BOUNDARIES[grid.periodic]}{holes}."
-    )
-
-
 def restated(grid: Lattice, space: SpinSpace, options: Options) -> tuple[Lattice, SpinSpace]:
     """Apply options to spins in xytopo's own form, whose encoding is known."""
     for name, known in (
@@ -141,18 +117,10 @@ def _open_file(file: Path, options: Options, in_parts: bool) -> list[Found]:
 
 
 def _choices(options: Options) -> tuple:
-    """The options that bear on what is selected from a file."""
+    """The options that bear on what is selected from a file, in a form that can be hashed."""
+    names = ("key", "units", "layout", "shape", "columns")
     valid = None if options.valid is None else "finite"
-    return (
-        options.key,
-        options.units,
-        None,
-        options.layout,
-        options.shape,
-        None,
-        valid,
-        options.columns,
-    )
+    return (("valid", valid), *((name, getattr(options, name)) for name in names))
 
 
 def _let_go(contents: Contents, address: tuple[Stamp, tuple, int]) -> Contents:
@@ -174,7 +142,7 @@ def _read_again(stamp: Stamp, choices: tuple, position: int, name: str, block: B
 
 @lru_cache(maxsize=2)
 def _recent_contents(stamp: Stamp, choices: tuple) -> list[Contents]:
-    return select(read_arrays(stamp[0]), Options(*choices))
+    return select(read_arrays(stamp[0]), Options(**dict(choices)))
 
 
 def _find(contents: Contents, options: Options, source: str) -> Found:
@@ -190,15 +158,10 @@ def _find(contents: Contents, options: Options, source: str) -> Found:
         stored.read()  # a broken link says so itself
     samples = arrange(stored, options)._replace(flips=contents.flips, source=source)
     if "valid" in settings:
-        settings["valid"] = _as_map(Stored.of(settings["valid"]), samples, "valid").read()[
-            0, ..., 0
-        ]
+        mask = _as_map(Stored.of(settings["valid"]), samples, "valid")
+        settings["valid"] = mask.read()[0, :, :, 0]
     missing = {name: value for name, value in settings.items() if getattr(options, name) is None}
-    return Found(
-        contents,
-        samples,
-        replace(options, **missing) if any(v is not None for v in missing.values()) else options,
-    )
+    return Found(contents, samples, replace(options, **missing))
 
 
 def _as_map(stored: Stored, spins: Samples, name: str, *others: tuple[int, int]) -> Samples:
@@ -207,10 +170,8 @@ def _as_map(stored: Stored, spins: Samples, name: str, *others: tuple[int, int])
     for height, width in (*others, spins.site[:2]):
         sides = (width, height) if x_first else (height, width)
         n = math.prod(stored.shape) // (height * width)
-        ends = sides in (stored.shape[-2:], stored.shape[-3:-1]) or stored.shape[-1:] == (
-            height * width,
-        )
-        if ends and n in (1, spins.n):
+        flat = stored.shape[-1:] == (height * width,)
+        if n in (1, spins.n) and (flat or sides in (stored.shape[-2:], stored.shape[-3:-1])):
             rows, layout = stored.in_rows(height * width), "nxy" if x_first else "nyx"
             return Samples(rows, layout, (n, *sides), n, (height, width, 1), spins.flips)
     lattice = "×".join(map(str, spins.site[:2]))
@@ -237,41 +198,34 @@ def _assemble(found: Sequence[Found], stated: Options, source: str, files: int) 
         with about(source if len(group) > 1 else group[0].samples.source):
             encoding = _encoding(group, stated)
         parts += [_one_piece(each, encoding, stated) for each in group]
-    first = parts[0]
     if len(parts) > 1:
-        for part in parts[1:]:
-            if part.pieces[0].encoding is not first.pieces[0].encoding:
-                check_alike(first, part, (first.source, part.source))
-        sizes = [each.samples.n for each in found]
-        names = [Path(part.source).name for part in (first, parts[-1])]
-        what = f"{files} files, {names[0]} to {names[1]}," if files > 1 else f"{len(parts)} arrays"
-        notes = dict.fromkeys(line for part in parts for line in part.reading[1:])
-        first = SpinsInParts(
-            tuple(part.pieces[0] for part in parts),
-            np.c_[range(len(parts)), np.zeros_like(sizes), sizes],
-            join_labels(parts, [part.known for part in parts], [part.labels for part in parts]),
-            frozenset().union(*(part.map_names for part in parts)),
-            common_provenance(parts, stated.hamiltonian is not None),
-            source,
-            (f"Read {what} as {_count(sum(sizes), first.grid)}.", *_few(list(notes))),
-        )
-    spread = found[0].samples.spread if len(found) == 1 else lambda label: label
-    labels = {
-        name: label if LABELS[name].place else spread(label)
-        for name, label in stated.labels.items()
-    }
-    return first.with_labels(**labels).replace(source=source)
+        return _joined(parts, stated, files).replace(source=source).with_labels(**stated.labels)
+    return parts[0].with_labels(**one.spread_all(stated.labels)).replace(source=source)
+
+
+def _joined(parts: Sequence[SpinsInParts], stated: Options, files: int) -> SpinsInParts:
+    first, sizes = parts[0], list(map(len, parts))
+    for part in parts[1:]:
+        if part.grid is not first.grid:
+            check_alike(first, part, (first.source, part.source))
+    return SpinsInParts(
+        pieces=tuple(part.pieces[0] for part in parts),
+        runs=np.c_[range(len(parts)), np.zeros_like(sizes), sizes],
+        known=join_labels(parts, [part.known for part in parts]),
+        map_names=frozenset().union(*(part.map_names for part in parts)),
+        provenance=common_provenance(parts, overruled=stated.hamiltonian is not None),
+        source="",
+        reading=describe_joined(parts, files),
+    )
 
 
 def _encoding(group: Sequence[Found], stated: Options) -> Encoding:
     first, options = group[0], group[0].options
     if not first.contents.own:
         stored = [each.contents.labels.get("temperature") for each in group]
-        temperatures = [np.ravel(each.read()) for each in stored if each]
-        temperature = stated.labels.get(
-            "temperature", np.hstack(temperatures) if temperatures else None
-        )
-        return settle([each.samples for each in group], options, temperature)
+        temperature = np.hstack([[], *(np.ravel(each.read()) for each in stored if each)])
+        samples = [each.samples for each in group]
+        return settle(samples, options, stated.labels.get("temperature", temperature))
     height, width, components = first.samples.site
     valid = None if options.valid is None else as_mask(options.valid, (height, width))
     grid = Lattice((height, width), options.periodic or (True, True), valid)
@@ -292,26 +246,9 @@ def _one_piece(found: Found, encoding: Encoding, stated: Options) -> SpinsInPart
             elif not (contents.spins.format == "paper" and name in stated.labels):  # may hold 10 T
                 known[name] = samples.spread(stored.read(), stored.dims)
         notes = describe(samples, contents.spins.shape, encoding) + contents.notes
-        sides = zip(samples.stored.dims, samples.layout, samples.sides, strict=False)
-        for side in (
-            s for dim, letter, s in sides if (role_of(dim), letter) == ("z", "n") and s > 1
-        ):
-            notes += (f"The {side} layers along z are read as samples.",)
         piece = Piece(samples, encoding, maps, found.stamp)
         provenance, runs = contents.settings.get("provenance", {}), np.array([[0, 0, samples.n]])
         part = SpinsInParts(
             (piece,), runs, {}, frozenset(piece.map_names), provenance, samples.source, notes
         )
         return part.with_labels(**known).with_labels(**given) if known or given else part
-
-
-def _count(n: int, grid: Lattice) -> str:
-    count = "one configuration" if n == 1 else f"{n} configurations"
-    return f"{count} of {grid.shape[0]}×{grid.shape[1]}"
-
-
-def _few(notes: list[str]) -> list[Any]:
-    """The notes of many arrays, with at most two that start alike."""
-    return [
-        note for i, note in enumerate(notes[:64]) if sum(n[:14] == note[:14] for n in notes[:i]) < 2
-    ]

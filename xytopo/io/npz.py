@@ -157,7 +157,7 @@ def _smallest(
     label, dtype = LABELS.get(name), first.dtype
     if label and label.default is None and all((each == first).all() for each in blocks(name)):
         return first.shape[1:], dtype, [first]
-    if first.ndim > 1 and dtype == float and all(map(_is_single, blocks(name))):
+    if first.ndim > 1 and dtype == np.float64 and all(map(_is_single, blocks(name))):
         dtype = np.dtype(np.float32)
     return (n, *first.shape[1:]), dtype, blocks(name)
 

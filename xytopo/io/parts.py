@@ -146,16 +146,11 @@ class SpinsInParts(Labelled):
         for name in self.map_names - labels.keys():  # other parts have it
             labels[name] = np.full(values.shape[:3], LABELS[name].default)
         with about(self.source):
-            return Spins(
-                values,
-                self.space.symmetry,
-                self.grid.periodic,
-                self.grid.valid,
-                labels=labels,
-                provenance=self.provenance,
-                source=self.source,
-                reading=self.reading,
-            ).with_labels(**self.known)
+            spins = self.pieces[0].encoding.spins(
+                values, labels, all(each.encoding.words for each in self.pieces)
+            )
+            notes = {"provenance": self.provenance, "source": self.source, "reading": self.reading}
+            return spins.with_labels(**self.known).replace(**notes)
 
     def with_labels(self, **labels: Any) -> "SpinsInParts":
         """Fill in labels that are missing, and refuse to change one that is there."""

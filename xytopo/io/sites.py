@@ -41,7 +41,9 @@ def from_sites(stored: Stored, roles: dict[str, list[int]], options: Options) ->
     keys = [*labels.values(), *roles.get("frame", []), *roles.get("z", [])]
     for column in (used["x"], used["y"], *keys):
         if not (finite := np.isfinite(numbers[:, column])).all():
-            raise InputError(f"row {finite.argmin() + 1} has no number in column {called[column]!r}")
+            raise InputError(
+                f"row {finite.argmin() + 1} has no number in column {called[column]!r}"
+            )
     (x, xs), (y, ys) = (_places(numbers[:, used[axis]], called[used[axis]]) for axis in "xy")
     frame = _frames(numbers[:, keys], y * len(xs) + x)
     shape = (int(frame.max()) + 1, len(ys), len(xs))
@@ -138,21 +140,15 @@ def _places(column: np.ndarray, name: str | int) -> tuple[np.ndarray, np.ndarray
 def _frames(keys: np.ndarray, site: np.ndarray) -> np.ndarray:
     """The frame of each line. A new one starts with new keys, or where a site comes again."""
     group = np.zeros(len(site), int)
-    for key in keys.T:
-        distinct, places = np.unique(key, return_inverse=True)
-        group = np.unique(group * len(distinct) + places, return_inverse=True)[1]
-    runs = np.cumsum(np.diff(group, prepend=group[0]) != 0)
-    if len(site) >= (runs[-1] + 1) * np.count_nonzero(np.bincount(site)) / 2:
-        group = runs  # frames that stand together keep their order
+    group[1:] = np.cumsum((keys[1:] != keys[:-1]).any(axis=1))
+    if len(site) < (group[-1] + 1) * np.count_nonzero(np.bincount(site)) / 2:  # they are mixed
+        group = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
     slot = group * (site.max() + 1) + site
-    order = np.argsort(slot, kind="stable")
-    repeats = np.empty_like(slot)
+    if (np.diff(slot) > 0).all():
+        return group
+    order, repeats = np.argsort(slot, kind="stable"), np.empty_like(slot)
     repeats[order] = np.arange(len(slot)) - np.searchsorted(slot[order], slot[order])
-    return (
-        np.unique(group * (repeats.max() + 1) + repeats, return_inverse=True)[1]
-        if repeats.any()
-        else group
-    )
+    return np.unique(group * (repeats.max() + 1) + repeats, return_inverse=True)[1]
 
 
 def _check_missing(

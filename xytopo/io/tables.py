@@ -110,7 +110,7 @@ def _from_rows(
 ) -> Arrays:
     """A table whose lines are rows of a lattice, or flat samples."""
     labels = {role: columns[0] for role, columns in roles.items() if is_label(role)}
-    series = [i for i, name in enumerate(names) if re.search(r"\d\W*$", name)]
+    series = [i for i, name in enumerate(names) if name and re.search(r"\d\W*$", name)]
     if form := spin_form(roles):
         kept = [column for role in form for column in roles[role]]
     else:
@@ -130,6 +130,8 @@ def _from_rows(
     notes = [sites.left_out(names, {*kept, *labels.values()})] if len(kept) < len(names) else []
     if form == ("theta", "phi"):
         spins = sites.from_sphere(spins, [names[i] or i for i in kept], options.units)
+    while options.valid is None and spins.shape[1] > 1 and np.isnan(spins[:, 0]).all():
+        spins = spins[:, 1:]  # an indent
     spins, first, margins = _without_margins(spins, rows_too=not any(names))
     rows, width = spins.shape
     if (
@@ -169,8 +171,6 @@ def _is_of_quantities(numbers: np.ndarray, options: Options) -> bool:
 
 def _without_margins(numbers: np.ndarray, rows_too: bool) -> tuple[np.ndarray, int, list[str]]:
     """Leave out what pandas, R and spreadsheets write around a table. Also count the rows lost."""
-    while numbers.shape[1] > 1 and np.isnan(numbers[0, 0]) and np.isnan(numbers[:, 0]).all():
-        numbers = numbers[:, 1:]
     if np.isnan(numbers[0, 0]) and (x := _way(numbers[0, 1:])) and (y := _way(numbers[1:, 0])):
         note = "The first row and column count the others, and are left out."
         return numbers[1:, 1:][::y, ::x], 1, [note]

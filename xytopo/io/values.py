@@ -8,9 +8,11 @@ import numpy as np
 
 from xytopo.core.errors import InputError
 from xytopo.core.lattice import Lattice
+from xytopo.core.limits import check_memory
 from xytopo.core.numbers import as_numbers
 from xytopo.core.parallel import chunks
 from xytopo.core.spaces import SpinSpace, spin_space
+from xytopo.core.spins import Spins
 from xytopo.io import boundary, units
 from xytopo.io.axes import Samples
 from xytopo.io.options import Options, about, option
@@ -46,7 +48,14 @@ class Encoding(NamedTuple):
             values += self.offset
         return values, None
 
+    def spins(self, values: np.ndarray, labels: dict[str, Any], surveyed: bool = True) -> Spins:
+        """Decoded values as `Spins`. Those that `settle` has surveyed are not checked again."""
+        checked = values[:0] if surveyed else values
+        empty = Spins(checked, self.space.symmetry, self.grid.periodic, self.grid.valid)
+        return empty._unchecked(values=values).with_labels(**labels)
+
     def _directions(self, field: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        check_memory(8 * math.prod(field.shape[:3]) * (math.prod(self.space.shape) + self.lengths))
         values = np.empty((*field.shape[:3], *self.space.shape))
         lengths = np.empty(field.shape[:3]) if self.lengths else None
         for part in chunks(len(field), 4 * math.prod(self.grid.shape)):

@@ -57,7 +57,7 @@ def read_arrays(path: Path) -> Arrays:
                 f"this is not a {path.suffix} file of a version that is read, or it is truncated: "
                 "write it again, or if it is text, name it .txt"
             )
-        if b"\0" in start or _FOREIGN.match(start) or path.suffix.lower() in (".bin", ".raw"):
+        if b"\0" in start or _FOREIGN.match(start):
             known = ", ".join(dict.fromkeys(each.name for each in FORMATS))
             raise InputError(
                 f"this is not a table of text, nor a file of {known}: unpack it if it is packed, "

@@ -21,7 +21,7 @@ _CHECKS = {4: 1234567.0, 8: 123456789012345.0}
 
 
 def read(path: Path) -> Arrays:
-    """The field as (segment, z, y, x, component), or a table of sites if the mesh is irregular."""
+    """The field as ([segment,] z, y, x, component), or a table of sites on an irregular mesh."""
     check_memory(4 * path.stat().st_size)
     file, position, segments = path.read_bytes(), 0, []
     header: dict[str, str] = {}
@@ -44,8 +44,15 @@ def read(path: Path) -> Arrays:
             f"this holds the scalar {header.get('title', '')[:40]!r}, not spins: "
             "pass the file of the magnetization"
         )
-    dims = ("time", "z", "y", "x", "component")
-    return {"": Stored.of(field, dims=dims, holes=True, units=units)}
+    dims, notes = ("time", "z", "y", "x", "component"), []
+    filled = [z for z in range(field.shape[1]) if field[0, z, 0].any() or field[:, z].any()]
+    if field.shape[-1] > 1 and 0 < len(filled) < field.shape[1]:
+        notes.append(f"Only the layers z = {str(filled)[1:-1]} are not empty, and are read.")
+        field = field[:, filled]
+    field = field[0] if len(field) == 1 else field
+    return {
+        "": Stored.of(field, dims=dims[-field.ndim :], holes=True, units=units, notes=tuple(notes))
+    }
 
 
 def _read_header(text: bytes) -> dict[str, str]:

@@ -72,7 +72,8 @@ def _separator(text: str) -> str | None:
         if cells[-1].count(",") > 1:
             return ","
     # Between two tabs is a hole, unless they serve to align the columns.
-    return "\t" if re.search(r"\S\t\S", text) and not re.search(r"\d +[-\d]", text) else None
+    single = "\t" in text and re.search(r"\S\t\S", text)
+    return "\t" if single and not re.search(r"\d +[-\d]", text) else None
 
 
 def _cells(text: str) -> list[str]:
@@ -88,6 +89,9 @@ def _cells(text: str) -> list[str]:
 
 def _parse(text: str) -> Line:
     cells = _cells(_COMMENT.sub("", text) if any(mark in text for mark in "#/%!") else text)
+    if text.isascii() and "_" not in text:
+        with suppress(ValueError):  # most lines are numbers alone, and this shows it soonest
+            return Line(cells, frozenset(), count := len(list(map(float, cells))), count)
     others = [i for i, cell in enumerate(cells) if not _NUMBER.fullmatch(cell)]
     words = frozenset(i for i in others if cells[i].lower() not in _MISSING)
     filled = next((i + 1 for i in reversed(range(len(cells))) if cells[i]), 0)
