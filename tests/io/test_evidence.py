@@ -103,6 +103,11 @@ def test_pinned_pairs_pass_wherever_they_lie(size, distance, temperature):
         assert sum(map(asks, frames)) <= (temperature > 0.01)
 
 
+def test_hot_radians_a_little_beyond_a_turn_pass(rng):
+    angles = rng.uniform(0, TURN, (2, 48, 48)) + rng.normal(0, 0.1, (2, 48, 48))
+    assert_same(xt.as_spins(angles), angles)
+
+
 def test_ideal_fields_pass(rng):
     x = np.tile(np.arange(16), (16, 1))
     wall, spiral = np.where(x < 8, 0, np.pi), TURN * x / 16

@@ -71,6 +71,12 @@ def test_nothing_is_overwritten_without_force(tmp_path, angles):
     assert len(xt.load(path)) == 2
 
 
+def test_measurements_give_their_spins_and_open_under_any_name(tmp_path, angles):
+    measured = xt.measure(angles)
+    measured.save(tmp_path / "reference")
+    assert np.array_equal(xt.as_spins(xt.load_measurements(tmp_path / "reference")).values, angles)
+
+
 def test_options_on_our_files(tmp_path, angles):
     xt.as_spins(angles, temperature=0.8).save(path := tmp_path / "a.npz")
     assert xt.load(path, periodic=False, chain=0).periodic == (False, False)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from xytopo.cli.inputs import files_read, input_options, load_input
-from xytopo.console import force_option, say
+from xytopo.console import OUTPUT_FILE, force_option, say
 from xytopo.core.errors import InputError
 from xytopo.core.files import check_target
 
@@ -16,7 +16,7 @@ from xytopo.core.files import check_target
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT_FILE,
     help="The .npz file to write. Without it, only say how the input is read.",
 )
 @click.option("--hamiltonian", metavar="MODEL", help="To store with the spins, as xy:jx=1.2.")

@@ -193,6 +193,10 @@ def read(data: SpinsLike, options: Options) -> Spins:
     """`as_spins` with its keywords gathered."""
     if is_paths(data):
         return open_paths(data, options, in_parts=False).read()
+    if isinstance(getattr(data, "spins", None), Spins | SpinsInParts):  # such as `Measurements`
+        if getattr(data, "census", None) is not None:
+            raise InputError("these measurements keep only some of their spins: pass the file")
+        data = data.spins
     if isinstance(data, list | tuple) and data and isinstance(data[0], Spins | SpinsInParts):
         data = concatenate(data)
     if isinstance(data, Spins | SpinsInParts):

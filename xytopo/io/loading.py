@@ -18,7 +18,7 @@ from xytopo.core.spaces import SpinSpace, spin_space
 from xytopo.io import npz
 from xytopo.io.axes import Samples, arrange
 from xytopo.io.contents import Contents, only_array, select
-from xytopo.io.formats import read_arrays
+from xytopo.io.formats import is_npz, read_arrays
 from xytopo.io.formats.stored import PICKLE, Arrays, Block, Stored
 from xytopo.io.joining import check_alike, common_provenance, join_labels
 from xytopo.io.options import Options, about, option
@@ -78,7 +78,7 @@ def is_own_file(path: str) -> bool:
     """Whether this is an ``.npz`` that xytopo wrote, or a folder or a glob that starts with one."""
     file = list_files(path)[0]
     with about(file):
-        return file.suffix == ".npz" and npz.is_own(read_arrays(file))
+        return is_npz(file) and npz.is_own(read_arrays(file))
 
 
 def restated(grid: Lattice, space: SpinSpace, options: Options) -> tuple[Lattice, SpinSpace]:

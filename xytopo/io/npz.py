@@ -16,7 +16,7 @@ from xytopo.core.files import PathLike, check_target, replacing
 from xytopo.core.labels import LABELS
 from xytopo.core.parallel import chunks
 from xytopo.core.spins import Spins
-from xytopo.io.formats import read_arrays
+from xytopo.io.formats import is_npz, read_arrays
 from xytopo.io.formats.stored import Arrays, Stored
 from xytopo.io.options import about
 
@@ -93,9 +93,9 @@ def save_parts(
 
 def read_extra(path: PathLike, prefix: str) -> dict[str, np.ndarray]:
     """The arrays of one of our files whose names start with ``prefix``. Other paths have none."""
-    if Path(path).suffix != ".npz" or not Path(path).is_file():
-        return {}
     with about(path):
+        if not Path(path).is_file() or not is_npz(Path(path)):
+            return {}
         arrays = read_arrays(Path(path))
         names = [name for name in arrays if name.startswith(prefix)] if is_own(arrays) else []
         return {name: arrays[name].read() for name in names}

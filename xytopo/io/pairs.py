@@ -45,7 +45,7 @@ def as_pair(
 
 
 def read_side(side: str, data: SpinsLike, in_parts: bool = False, **stated: Any) -> Any:
-    """Read one side of a comparison, which needs more than one configuration."""
+    """Read one side of a comparison, which needs several configurations, or training data."""
     options, spins = Options.of(**stated), data
     with about("" if is_paths(data) else side):
         if in_parts and isinstance(data, SpinsInParts):
@@ -54,7 +54,7 @@ def read_side(side: str, data: SpinsLike, in_parts: bool = False, **stated: Any)
             spins = open_paths(data, options, in_parts=True)
         else:
             spins = read(data, options)
-    if len(spins) < 2:
+    if len(spins) < 2 and side != "train":
         how = " ".join(spins.reading[:2]) or f"It is {spins!r}."
         raise InputError(
             f"{spins.source or side}: a comparison needs many configurations, and this is one. "

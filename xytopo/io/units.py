@@ -95,7 +95,7 @@ def check_units(seen: Glimpse, fold: int, temperature: Any = None) -> None:
     for units in ("turns", 2):
         if seen.wraps(_turn(units) / fold):
             _ask(seen, units, "jump between these ends")
-    if high - low > 2.02 * math.pi and max(-low, high) <= 360 and _like_degrees(seen):
+    if high - low > 2.5 * math.pi and max(-low, high) <= 360 and _like_degrees(seen):
         _ask(seen, "degrees", "are rough as radians")
     if temperature is not None and fold == 1:
         given = np.ravel(as_numbers(temperature, "temperature")).real[:_BONDS]

@@ -38,6 +38,12 @@ SUFFIXES = {suffix for each in FORMATS for suffix in each.suffixes.split()}
 _FOREIGN = re.compile(rb"# vtk|\s*[<{]|%PDF|P[1-6]\s|ITEM:|\x1f\x8b")
 
 
+def is_npz(path: Path) -> bool:
+    """Whether a file is a zip file of NumPy arrays, whatever its name."""
+    with undamaged(), path.open("rb") as stream:
+        return bool(re.match(rb"PK\x03\x04.{26}[^\0]*?\.npy", stream.read(256), re.DOTALL))
+
+
 def read_arrays(path: Path) -> Arrays:
     """The arrays of a file. No file stays open, and nothing in it is executed."""
     with undamaged():
