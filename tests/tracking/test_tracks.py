@@ -136,7 +136,7 @@ def test_a_site_that_is_missing_once_is_masked_throughout(frames):
     frames = frames.copy()
     frames[131, 5, 5] = np.nan
     assert xt.track(frames, valid="finite").last.n_sites == 64 * 64 - 1
-    with pytest.raises(xt.InputError, match=r"(131|frame 128, sample 3).*y=5, x=5"):
+    with pytest.raises(xt.InputError, match=r"sample 131.*y=5, x=5"):
         xt.track(frames)
 
 
@@ -155,7 +155,7 @@ def test_memory_does_not_grow_with_the_film():
 def test_bad_films_are_refused():
     with pytest.raises(xt.InputError, match="no frames"):
         xt.track(iter([]))
-    with pytest.raises(xt.InputError, match=r"frame 1 .* differs from the first"):
+    with pytest.raises(xt.InputError, match=r"item 1 .* differs from the first"):
         xt.track([np.zeros((4, 4)), np.zeros((5, 4))])
 
 

@@ -6,6 +6,7 @@ from xytopo.cli.analyze import analyze
 from xytopo.cli.compare import compare
 from xytopo.cli.convert import convert
 from xytopo.cli.measure import measure
+from xytopo.cli.track import track
 from xytopo.console import Commands
 from xytopo.version import __version__
 
@@ -19,4 +20,5 @@ def main() -> None:
 main.add_command(compare)
 main.add_command(analyze)
 main.add_command(measure)
+main.add_command(track)
 main.add_command(convert)
