@@ -2,7 +2,6 @@
 
 import logging
 import time
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
@@ -103,7 +102,7 @@ def accuracy(film: np.ndarray, whole: pd.DataFrame, step: int) -> dict[str, str]
     return row
 
 
-def numpy_and_trackpy(film: np.ndarray) -> pd.DataFrame:
+def numpy_and_trackpy(film: np.ndarray, lean: bool) -> pd.DataFrame:
     """Plaquettes only, in single precision, with the radius that just reaches a diagonal one."""
     places, signs = [], []
     for angles in film:
@@ -115,8 +114,10 @@ def numpy_and_trackpy(film: np.ndarray) -> pd.DataFrame:
         signs.append(charges.ravel()[where])
     y, x = np.concatenate(places).T
     frame = np.repeat(np.arange(len(film)), [len(each) for each in signs])
-    particle = np.concatenate(link_each_charge(places, signs, radius=1.5))
-    return pd.DataFrame({"frame": frame, "particle": particle, "y": y, "x": x})
+    table = pd.DataFrame({"frame": frame, "y": y, "x": x, "charge": np.concatenate(signs)})
+    if lean:
+        return table.assign(particle=np.concatenate(link_each_charge(places, signs, radius=1.5)))
+    return pd.concat(trackpy.link(rows, 1.5) for _, rows in table.groupby("charge"))
 
 
 def processor_time(work: Callable[[], Any]) -> float:
@@ -125,23 +126,19 @@ def processor_time(work: Callable[[], Any]) -> float:
     return time.process_time() - start
 
 
-def speed(film: np.ndarray) -> dict[str, str]:
-    ours, theirs = partial(xt.track, workers=1), numpy_and_trackpy
-    assert len(ours(film[:50]).table) == len(theirs(film[:50]))
-    times = [[processor_time(partial(way, film)) for way in (ours, theirs)] for _ in range(2)]
-    our_time, their_time = np.min(times, axis=0)
-    tracemalloc.start()
-    table = ours(film).table
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return {
-        "defects in a frame": f"{len(table) / len(film):,.0f}",
-        "xytopo": duration(our_time),
-        "NumPy and trackpy": duration(their_time),
-        "ratio": f"{their_time / our_time:.1f}×",
-        "peak memory": f"{peak / 1e6:.0f} MB",
-        "of which the table": f"{table.memory_usage().sum() / 1e6:.0f} MB",
+def speed(film: np.ndarray) -> list[dict[str, str]]:
+    ways: dict[str, Callable[[np.ndarray], pd.DataFrame]] = {
+        "`xt.track`": lambda frames: xt.track(frames, workers=1).table,
+        "NumPy and `trackpy.link`": partial(numpy_and_trackpy, lean=False),
+        "NumPy and `trackpy.link_iter`": partial(numpy_and_trackpy, lean=True),
     }
+    assert len({len(way(film[:50])) for way in ways.values()}) == 1
+    runs = [[processor_time(partial(way, film)) for way in ways.values()] for _ in range(3)]
+    times = np.min(runs, axis=0)
+    return [
+        {"1000 frames": name, "time": duration(seconds), "ratio": f"{seconds / times[0]:.1f}"}
+        for name, seconds in zip(ways, times, strict=True)
+    ]
 
 
 def main() -> None:
@@ -155,7 +152,7 @@ def main() -> None:
         film, name = quench(SIZE, FRAMES, temperature, seed=0, skip=SKIP), {"T": f"{temperature:g}"}
         whole = xt.track(film).table
         links += [name | accuracy(film, whole, step) for step in (40, 120)]
-        times += [name | speed(film)] if temperature == 0.1 else []
+        times += speed(film) if temperature == 0.1 else []
     publish("tracking_links", links)
     publish("tracking_speed", times)
 

@@ -152,13 +152,14 @@ def _guess(field: _Field, defect: Any) -> None:
 @_step
 def _gather(field: _Field, defect: Any, work: Any) -> None:
     """The angles around a defect, and 1 where a site exists."""
+    angles, y0, x0 = field.angles[defect.sample], defect.y, defect.x
     for s in range(_SITES):
-        y = field.rows[defect.y + np.uint32(_REACH + _WINDOW[s, 0])]
-        x = field.columns[defect.x + np.uint32(_REACH + _WINDOW[s, 1])]
+        y = field.rows[y0 + np.uint32(_REACH + _WINDOW[s, 0])]
+        x = field.columns[x0 + np.uint32(_REACH + _WINDOW[s, 1])]
         present = field.whole or field.valid[y, x]
         work.present[s], work.spins[s] = (
             present,
-            field.angles[defect.sample, y, x] if present else 0,
+            angles[y, x] if present else 0,
         )
     for s in range(_SITES):
         work.angles[s] = _wrapped(work.spins[s] * field.turn)

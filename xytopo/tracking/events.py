@@ -28,16 +28,16 @@ def list_events(seen: Sightings, links: Links, radius: np.ndarray | None) -> "pd
 def _events(
     seen: Sightings, links: Links, radius: np.ndarray | None, ending: bool
 ) -> dict[str, np.ndarray]:
-    mates, others = (links.after, links.before) if ending else (links.before, links.after)
+    mates = links.after if ending else links.before
     alone = (mates < 0) & (seen.frame != (seen.n_frames - 1 if ending else 0))
     leads_pair = (mates >= 0) & (seen.frame[mates] == seen.frame) & (seen.charge > 0)
     rows = np.flatnonzero(alone | leads_pair)
     alone, mate = alone[rows], mates[rows]
     kind = alone.astype(int)
     if radius is not None:
-        same = links.particle[others[rows]] == links.particle[rows]
-        step = np.hypot(*(links.unwrapped[others[rows]] - links.unwrapped[rows]).T)
-        kind += seen.to_edge(rows) > 2 * radius[rows] + step * (same & (others[rows] >= 0))
+        # A skyrmion that was within its diameter and one more step of an edge has passed it.
+        step = np.append(links.step, 0)[rows if ending else links.after[rows]]
+        kind += seen.to_edge(rows) > 2 * radius[rows] + np.nan_to_num(step)
     half = shortest(seen.places[mate] - seen.places[rows], seen.grid) / 2
     y, x = ((seen.places[rows] + half * ~alone[:, None]) % seen.grid.shape).T
     return {

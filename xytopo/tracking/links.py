@@ -64,13 +64,13 @@ class Sightings:
 
     def to_edge(self, rows: np.ndarray) -> np.ndarray:
         """The distance of some particles from the nearest open edge or masked site."""
-        places, grid = self.places[rows], self.grid
-        distance = np.full(len(places), np.inf)
+        grid, distance = self.grid, np.full(len(rows), np.inf)
         for axis in np.flatnonzero(np.logical_not(grid.periodic)):
-            inside = np.minimum(places[:, axis], grid.shape[axis] - 1 - places[:, axis])
-            distance = np.minimum(distance, inside)
+            along = self.places[:, axis][rows]
+            distance = np.minimum(distance, np.minimum(along, grid.shape[axis] - 1 - along))
         if grid.valid is not None and not grid.valid.all():
-            distance = np.minimum(distance, np.maximum(self._rim.query(places)[0] - 1, 0))
+            to_site, _ = self._rim.query(self.places[rows])
+            distance = np.minimum(distance, np.maximum(to_site - 1, 0))
         return distance
 
     @cached_property
@@ -96,12 +96,15 @@ class Links(NamedTuple):
         Numbered from 0, in the order of their first sightings.
     unwrapped : (m, 2)
         The places, continued across periodic edges.
+    step : (m,)
+        The distance from the same particle's last sighting, or NaN.
     """
 
     after: np.ndarray
     before: np.ndarray
     particle: np.ndarray
     unwrapped: np.ndarray
+    step: np.ndarray
 
 
 def link(seen: Sightings, workers: Workers = None) -> Links:
@@ -111,7 +114,7 @@ def link(seen: Sightings, workers: Workers = None) -> Links:
     tasks = (_between(seen, first, last) for first, last in pairwise(cuts))
     for rows, late, partners in run(partial(_partners, seen.grid), tasks, workers):
         after[rows[~late]], before[rows[late]] = partners[~late], partners[late]
-    links = Links(after, before, particle.copy(), seen.places.copy())
+    links = Links(after, before, particle.copy(), seen.places.copy(), np.full(len(after), np.nan))
     periods = np.multiply(seen.grid.periodic, seen.grid.shape, dtype=float)
     _follow(seen.starts, periods, links, born, twin)
     return links
@@ -148,7 +151,7 @@ def _follow(
     starts: np.ndarray, periods: np.ndarray, links: Links, born: np.ndarray, twin: np.ndarray
 ) -> None:
     """Number and unwrap the particles. ``twin`` is the sighting of the one created with each."""
-    after, before, particle, unwrapped = links
+    after, before, particle, unwrapped, step = links
     count = 0
     for frame in range(len(starts) - 1):
         start, stop = starts[frame], starts[frame + 1]
@@ -160,6 +163,8 @@ def _follow(
                     twin[i] = after[twin[last]]
                 for axis in range(2):
                     unwrapped[i, axis] += _laps(unwrapped, periods, axis, i, last)
+                dy, dx = unwrapped[i, 0] - unwrapped[last, 0], unwrapped[i, 1] - unwrapped[last, 1]
+                step[i] = np.sqrt(dy * dy + dx * dx)
             else:
                 particle[i], born[i], twin[i] = count, frame, last
                 count += 1
@@ -173,7 +178,7 @@ def _spare_elder(
     periods: np.ndarray, links: Links, born: np.ndarray, twin: np.ndarray, elder: int, stop: int
 ) -> None:
     """If a defect annihilates with half of a young pair beside it, it goes on as the other half."""
-    after, before, _, unwrapped = links
+    after, before, _, unwrapped, _ = links
     young = after[elder]
     other = twin[young]
     if other < 0 or other == elder:

@@ -61,21 +61,22 @@ def match(
     waiting = np.arange(len(partner))
     reaches = np.full(points.problem.max(initial=0) + 1, reach or 0.0)
     periods = np.where(grid.periodic, grid.shape, np.inf)
-    while len(waiting := _with_both_kinds(points, waiting)):
-        part = Points(*(column[waiting] for column in points))
-        counts = np.bincount(part.problem, minlength=len(reaches))
+    while len(waiting):
+        counts = np.diff(np.searchsorted(points.problem, np.arange(len(reaches) + 1)))
         spacing = np.sqrt(np.prod(grid.shape) / np.maximum(counts, 1))
         if reach is None:
             reaches = np.maximum(reaches, _SPACINGS * spacing)
         # Two points that are out of reach cost more together than apart.
-        waits = part.alone > (patience := reaches[part.problem] ** 2 / 2)
-        part = part._replace(alone=np.minimum(part.alone, patience))
+        patience = np.repeat(reaches**2 / 2, counts)
+        part = points._replace(alone=np.minimum(points.alone, patience))
         cells = np.maximum(grid.shape // np.maximum(reaches, spacing)[:, None], 1).astype(np.int64)
         state = _State.blank(len(waiting), cells.prod(axis=1).max())
         _assign(part, _Rules(*map(float, (*grid.shape, *periods, weight))), cells, state)
-        joined = state.partner >= 0
-        partner[waiting[joined]] = waiting[state.partner[joined]]
-        waiting, reaches = waiting[waits & ~joined], _GROWTH * reaches
+        partner[waiting] = np.append(waiting, -1)[state.partner]
+        left = np.flatnonzero((state.partner < 0) & (points.alone > patience))
+        left = _with_both_kinds(points, left)
+        points, waiting = Points(*(column[left] for column in points)), waiting[left]
+        reaches *= _GROWTH
     return partner
 
 

@@ -224,8 +224,5 @@ def _locate(min_separation: float, spins: Spins) -> tuple[int, Columns]:
 
 
 def _long_steps(seen: Sightings, links: Links) -> float:
-    moved = np.flatnonzero(links.after >= seen.starts[seen.frame + 1])
-    squares = sum((axis[links.after[moved]] - axis[moved]) ** 2 for axis in links.unwrapped.T)
-    return np.count_nonzero(squares > (seen.spacing / 3)[seen.frame[moved]] ** 2) / max(
-        len(moved), 1
-    )
+    long = np.count_nonzero(links.step > np.repeat(seen.spacing / 3, np.diff(seen.starts)))
+    return long / max(np.count_nonzero(links.step >= 0), 1)
