@@ -18,10 +18,12 @@ def describe(
     setup: Setup,
     cores: Place | None = None,
     scope: str = "",
+    sized: bool = True,
 ) -> Diagnosis:
     """Say what a column shows, given the (channels, H, W) ``maps`` of generated minus real.
 
-    A local fault that lies in the ``cores`` is theirs. ``scope`` names the condition.
+    A local fault that lies in the ``cores`` is theirs. ``scope`` names the condition. Unless
+    the maps are ``sized``, only their signs mean something.
     """
     number, column, channel, place = axis.locate(column, setup)
     shown, title = maps[number], channel.title
@@ -46,7 +48,7 @@ def describe(
             "spin": "The spins lean",
         }[channel.quantity]
         text = f"{subject} at {place}{', around a defect' * (fault == 'core')}"
-    size = f"{abs(shift):.2g} too {'high' if shift > 0 else 'low'}"
+    size = f"{abs(shift):.2g} " * sized + f"too {'high' if shift > 0 else 'low'}"
     text += f": the mean {title} is {size} there{scope}. {CAUSES[fault]}"
     return Diagnosis(fault, text, place, map=shown, map_title=title)
 
