@@ -40,8 +40,11 @@ from .tracking.particles import particles as particles
 from .tracking.tracks import Tracks as Tracks
 from .tracking.tracks import track as track
 from .validation.analyze import analyze as analyze
+from .validation.auditing.audit import audit as audit
+from .validation.auditing.results import Audit as Audit
 from .validation.compare import compare as compare
 from .validation.diagnoses import Diagnosis as Diagnosis
+from .validation.rank import rank as rank
 from .validation.results import Analysis as Analysis
 from .validation.results import Comparison as Comparison
 from .version import __version__ as __version__

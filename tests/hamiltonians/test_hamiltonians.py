@@ -96,7 +96,9 @@ def test_the_terms_settle_whether_the_direction_matters(hamiltonian, free):
     assert hamiltonian.direction_matters(grid) == (len(free) < len(hamiltonian.axes))
 
 
-@pytest.mark.parametrize("model", [XY(), XY(0.1, -2e-7), Heisenberg(dmi=0.3), Ising(-1), Clock(6)])
+@pytest.mark.parametrize(
+    "model", [XY(), XY(1 / 3, -2e-7), Heisenberg(dmi=0.3), Ising(-1), Clock(6)]
+)
 def test_text_and_pickle_give_the_model_back(model):
     assert parse(str(model)) == model == pickle.loads(pickle.dumps(model))
 

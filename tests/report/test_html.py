@@ -104,7 +104,7 @@ def test_without_a_common_condition_both_are_listed(tmp_path):
 def test_a_failed_check_stands_under_the_verdict(tmp_path):
     real = noise(0.3, 0)
     page = report(xt.compare(real, real[::-1], **QUICK), tmp_path, conditions=[])
-    assert "warning 40 of the 40 generated samples are real" in page.text.split("At a glance")[0]
+    assert "Copies 40 of the 40 generated samples are real" in page.text.split("At a glance")[0]
 
 
 def test_the_two_samples_under_the_verdict_ignore_a_global_rotation():

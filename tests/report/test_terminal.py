@@ -13,7 +13,7 @@ from xytopo.report.wording import number, with_error
 def test_a_comparison_is_a_few_short_lines():
     result = xt.compare(noise(0.3, 0), noise(0.5, 1), **QUICK)
     lines = result.summary().splitlines()
-    assert lines[3].startswith("Verdict: different (p = ")
+    assert lines[4].startswith("Verdict: different (p = ")
     assert f"  - {result.findings[0].title}: " in result.summary()
     assert f"  and {len(result.findings) - 5} more measures" in lines
     assert len(lines) < 30
@@ -24,13 +24,15 @@ def test_unmatched_conditions_and_failed_checks_are_named():
     real = noise(0.3, 0, n=80, temperature=np.repeat([0.2, 0.4], 40))
     text = xt.compare(real, real[:40], **QUICK).summary()
     assert "Only real: T = 0.4 (40 samples)" in text
-    assert "Warning: 40 of the 40 generated samples are real ones" in text
+    assert "Copies: 40 of the 40 generated samples are real ones" in text
+    assert text.count("are real ones") == 1
 
 
 def test_a_name_cannot_steer_the_terminal():
     frame = replace(xt.as_spins(np.zeros((4, 4))), source="a\x1b[2J\nb é.npz")
-    first, _, energy, *_ = xt.analyze(frame, **QUICK).summary().splitlines()
+    first, hamiltonian, _, energy, *_ = xt.analyze(frame, **QUICK).summary().splitlines()
     assert first.startswith(r"a\x1b[2J\nb é.npz (1 sample")
+    assert hamiltonian == "Hamiltonian: xy"
     assert energy.split() == ["Energy", "−2"]
 
 

@@ -3,9 +3,11 @@
 import click
 
 from xytopo.cli.analyze import analyze
+from xytopo.cli.audit import audit
 from xytopo.cli.compare import compare
 from xytopo.cli.convert import convert
 from xytopo.cli.measure import measure
+from xytopo.cli.rank import rank
 from xytopo.cli.track import track
 from xytopo.console import Commands
 from xytopo.version import __version__
@@ -18,6 +20,8 @@ def main() -> None:
 
 
 main.add_command(compare)
+main.add_command(audit)
+main.add_command(rank)
 main.add_command(analyze)
 main.add_command(measure)
 main.add_command(track)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xytopo.core.errors import InputError
+from xytopo.core.lazy import lazy
 from xytopo.core.spins import Spins
 
 X, Y, Z = range(3)
@@ -70,4 +71,8 @@ class Field:
 
     def following(self, axis: int) -> "Field":
         """The spin at the next site along y (0) or x (1), as on a torus."""
-        return Field(np.roll(self.components, -1, axis - 2))
+        return self._following[axis]
+
+    @lazy
+    def _following(self) -> list["Field"]:
+        return [Field(np.roll(self.components, -1, axis)) for axis in (-2, -1)]

@@ -111,11 +111,11 @@ class Hamiltonian:
         return self.couplings
 
     def __str__(self) -> str:
-        listed = ",".join(f"{name}={value:.15g}" for name, value in self.arguments().items())
+        listed = ",".join(f"{name}={_exactly(value)}" for name, value in self.arguments().items())
         return f"{self.family}:{listed}" if listed else self.family
 
     def __repr__(self) -> str:
-        listed = ", ".join(f"{name}={value:.15g}" for name, value in self.arguments().items())
+        listed = ", ".join(f"{name}={_exactly(value)}" for name, value in self.arguments().items())
         return f"{type(self).__name__}({listed})"
 
     def __eq__(self, other: object) -> bool:
@@ -196,13 +196,21 @@ def evaluate(term: Term, values: np.ndarray, field: Field, present: np.ndarray) 
             f"and gave {np.shape(values)}"
         )
     values = np.asarray(values if present.all() else np.where(present, values, 0), float)
-    if not np.isfinite(values.sum()):
+    if not np.isfinite(np.vdot(values, values)):  # several times quicker than a sum
         raise InputError(f"the term {term.name!r} gave an energy that is not finite")
     return values
 
 
+def _exactly(value: float) -> str:
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
 def _check_term(term: Term, functions: Iterable[object]) -> None:
-    if not isinstance(term.name, str) or not term.name.isidentifier() or term.name == "temperature":
+    if (
+        not isinstance(term.name, str)
+        or not term.name.isidentifier()
+        or term.name.startswith("temperature")
+    ):
         raise InputError(f'a term is named by one word, and not "temperature": not {term.name!r}')
     if not all(map(callable, functions)):
         raise InputError(f"the energy of the term {term.name!r} must be a function")

@@ -12,6 +12,8 @@ from .field import colour_wheel as colour_wheel
 from .field import spins as spins
 from .images import image as image
 from .images import image_difference as image_difference
+from .judgements import ranking as ranking
+from .judgements import thermometers as thermometers
 from .maps import difference_map as difference_map
 from .maps import score_map as score_map
 from .paths import defect_count as defect_count

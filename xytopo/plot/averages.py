@@ -1,6 +1,7 @@
 """Ensemble averages with their errors, and histograms (Figs. 9, 10 and 12)."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, Literal
 
 import numpy as np
@@ -123,6 +124,8 @@ def observable(
     name: str,
     against: Literal["temperature", "distance"] = "temperature",
     *,
+    labels: Sequence[str] = (),
+    colors: Sequence[str] = (),
     ax: Axes | None = None,
 ) -> Axes:
     """An observable with its standard error, against a label of the conditions.
@@ -135,6 +138,8 @@ def observable(
         Such as "specific_heat".
     against : "temperature" or "distance"
         The distance is that between the target defects.
+    labels, colors : sequence of str, optional
+        For the real and the generated side, or for the one ensemble of an analysis.
     """
     if against not in ("temperature", "distance"):
         raise InputError(f'against must be "temperature" or "distance", not {against!r}')
@@ -148,8 +153,12 @@ def observable(
     if not points:
         raise InputError(f"no condition has both a {against} and the observable {name!r}")
     ax = style.axes(ax)
-    for (side, rows), size in zip(points.items(), (6, 3.5), strict=False):  # both show if equal
-        (x, value, error), look = np.array(sorted(rows)).T, _look(ax, side, None)
+    texts, shades = ([each] if isinstance(each, str) else each for each in (labels, colors))
+    if {len(texts), len(shades)} - {0, len(points)}:
+        raise InputError(f"labels and colors need one entry for each of {len(points)} ensembles")
+    looks = zip_longest(texts or points, shades)
+    for rows, size in zip(points.values(), (6, 3.5), strict=False):  # both show if equal
+        (x, value, error), look = np.array(sorted(rows)).T, _look(ax, *next(looks))
         if len(x) > _MOST_MARKERS:
             _shaded_line(ax, x, value, error, look)
         else:

@@ -9,18 +9,20 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from xytopo.core.files import PathLike, replacing
+from xytopo.validation.summaries import Check
 from xytopo.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from xytopo.validation.auditing.results import Audit
     from xytopo.validation.results import Analysis, Comparison
 
 FORMAT_VERSION = 1
 
 
 class Result(ABC):
-    """What `Comparison` and `Analysis` share."""
+    """What `Comparison`, `Analysis` and `Audit` share."""
 
     @abstractmethod
     def _records(self) -> list[dict[str, Any]]:
@@ -31,8 +33,8 @@ class Result(ABC):
         """What the JSON holds beside the table."""
 
     @property
-    def _whole(self) -> "Comparison | Analysis":
-        return cast("Comparison | Analysis", self)
+    def _whole(self) -> "Comparison | Analysis | Audit":
+        return cast("Comparison | Analysis | Audit", self)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -40,6 +42,13 @@ class Result(ABC):
         import pandas as pd
 
         return pd.DataFrame(self._records())
+
+    @property
+    def warnings(self) -> list[Check]:
+        """The checks that failed, less those that a diagnosis tells of."""
+        told = [each.text for each in getattr(self, "diagnoses", ())]
+        failed = (check for check in self._whole.checks if not check.passed)
+        return [check for check in failed if not any(text.startswith(check.text) for text in told)]
 
     def to_json(self, path: PathLike | None = None) -> str:
         """Return strict JSON, with null for NaN, and write it to ``path`` if that is given."""
@@ -55,7 +64,7 @@ class Result(ABC):
         """Write the report, as one self-contained file.
 
         ``conditions`` names those that get their own figures; by default up to six, the clearest
-        differences first.
+        differences first. An audit lists those that are named, and by default up to 200.
         """
         from xytopo.report.html import write_html
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from xytopo.core.estimate import Estimate
+from xytopo.physics.densities import Densities
 from xytopo.validation.diagnoses import Diagnosis
 from xytopo.validation.export import Result
 from xytopo.validation.summaries import Check, Label, Source, Summary
@@ -76,6 +77,11 @@ class ConditionComparison:
     p_value: float
     differences: Mapping[str, Difference] = field(repr=False)
     observable_differences: Mapping[str, Estimate] = field(repr=False)
+
+    @property
+    def densities(self) -> Densities | None:
+        """What the generated side's ``log_q`` tells, with the real side's the forward measures."""
+        return self.fake.densities
 
 
 @dataclass(frozen=True)
@@ -187,17 +193,26 @@ class Comparison(Result):
     def metrics(self) -> dict[str, float]:
         """Finite numbers by flat names, for a logger.
 
-        They are ``p_value``, ``different`` (1 or 0), ``distance``, ``distance_error``, and for each
-        measure ``effect/NAME``, ``p_value/NAME`` and ``score/NAME`` (a mean over conditions).
+        They are ``p_value``, ``different`` and ``inconclusive`` (1 or 0), ``distance``,
+        ``distance_error``, and for each measure ``effect/NAME``, ``p_value/NAME`` and
+        ``score/NAME`` (a mean over conditions). With ``log_q``, also ``ess``; and if the real side
+        has it too, ``forward_ess`` and ``coverage``.
         """
-        found = {"p_value": self.p_value, "different": self.verdict == "different"}
+        found = verdict_metrics(self.verdict, self.p_value if self.measures else math.nan)
         found |= {"distance": self.distance.value, "distance_error": self.distance.error}
         for finding in sorted(self.measures, key=lambda each: each.measure):
             name = finding.measure
             scores = [c.differences[name].score for c in self.conditions if name in c.differences]
             found |= {f"effect/{name}": finding.effect, f"p_value/{name}": finding.p_value}
             found[f"score/{name}"] = sum(scores) / len(scores)
-        return _finite(found)
+        known = [each.densities for each in self.conditions if each.densities]
+        for name, values in {
+            "ess": [each.ess for each in known],
+            "forward_ess": [each.forward_ess for each in known if each.forward_ess is not None],
+            "coverage": [each.coverage.value for each in known if each.coverage],
+        }.items():
+            found[name] = sum(values) / len(values) if values else math.nan
+        return finite(found)
 
     def __repr__(self) -> str:
         differing = ", ".join(finding.measure for finding in self.findings)
@@ -216,7 +231,8 @@ class Comparison(Result):
     def _document(self) -> dict[str, Any]:
         observables = [
             {"condition": each.label.name, "real": each.real.observables}
-            | {"fake": each.fake.observables}
+            | {"fake": each.fake.observables, "reweighted": each.fake.reweighted}
+            | {"densities": each.densities}
             for each in self.conditions
         ]
         content = {name: value for name, value in vars(self).items() if name != "conditions"}
@@ -233,6 +249,11 @@ class ConditionAnalysis:
     label: Label
     summary: Summary
 
+    @property
+    def densities(self) -> Densities | None:
+        """What ``log_q`` tells."""
+        return self.summary.densities
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Result):
@@ -247,7 +268,7 @@ class Analysis(Result):
     def metrics(self) -> dict[str, float]:
         """The observables for a logger: by name, or as ``CONDITION/NAME`` if there are several."""
         several = len(self.conditions) > 1
-        return _finite(
+        return finite(
             {
                 f"{each.label.name}/{name}" if several else name: estimate.value
                 for each in self.conditions
@@ -271,6 +292,7 @@ class Analysis(Result):
         functions = [
             {"condition": each.label.name, "correlation": each.summary.correlation}
             | dict(each.summary.curves)
+            | {"densities": each.densities, "reweighted": each.summary.reweighted}
             for each in self.conditions
         ]
         content = {name: value for name, value in vars(self).items() if name != "conditions"}
@@ -284,5 +306,11 @@ def _label_columns(label: Label) -> dict[str, Any]:
     return {"condition": label.name, "temperature": label.temperature, "distance": label.distance}
 
 
-def _finite(values: Mapping[str, float]) -> dict[str, float]:
+def verdict_metrics(verdict: Verdict, p_value: float) -> dict[str, float]:
+    """A verdict as numbers."""
+    return {"p_value": p_value} | {name: verdict == name for name in ("different", "inconclusive")}
+
+
+def finite(values: Mapping[str, float]) -> dict[str, float]:
+    """Those of these numbers that a logger can take."""
     return {name: float(value) for name, value in values.items() if math.isfinite(value)}

@@ -8,6 +8,7 @@ import numpy as np
 
 from xytopo.core.estimate import Estimate
 from xytopo.core.spins import Spins
+from xytopo.physics.densities import Densities
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +64,10 @@ class Summary:
         Energy, magnetization, and the user's scalar features.
     examples : Spins
         Up to three samples, evenly spaced, with their labels.
+    densities : Densities or None
+        What ``log_q`` tells. None without it, and for the real side.
+    reweighted : mapping of str to Estimate
+        The observables with the weights that ``log_q`` gives; empty without densities.
     """
 
     n: int
@@ -74,6 +79,8 @@ class Summary:
     image: MeanImage = field(repr=False)
     histograms: Mapping[str, Histogram] = field(repr=False)
     examples: Spins = field(repr=False)
+    densities: Densities | None = field(default=None, repr=False)
+    reweighted: Mapping[str, Estimate] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)

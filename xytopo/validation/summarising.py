@@ -20,6 +20,7 @@ from xytopo.statistics.columns import ROUNDING, mean_and_spread
 from xytopo.statistics.weights import relative_weights, weighted_mean
 from xytopo.topology.images import FINEST_DEFAULT_PIXEL, mean_image
 from xytopo.validation.decorrelation import Series
+from xytopo.validation.densities import from_densities
 from xytopo.validation.summaries import Band, Histogram, Label, MeanImage, Source, Summary
 
 _EXAMPLES = 3
@@ -70,6 +71,8 @@ class Summariser:
             name: _edges([each.values[name] for each in series], name in own)
             for name in ("energy", "magnetization", *own)
         }
+        real = (self.sides[0].spins, series[0]) if len(series) > 1 else None
+        judged = from_densities(condition, self.sides[-1].spins, series[-1], real)
         for side, tested, chosen, each in zip(
             self.sides, self.tested, self.chosen, series, strict=True
         ):
@@ -81,6 +84,7 @@ class Summariser:
                 observables[name] = Estimate(float(mean), float(error))
             topology = tested.rows(chosen[index], Stage.TOPOLOGY, Stage.DIAMETERS)
             examples = np.linspace(0, len(members) - 1, min(_EXAMPLES, len(members))).astype(int)
+            densities, reweighted = judged if each is series[-1] else (None, {})
             yield Summary(
                 n=len(each),
                 n_effective=worth,
@@ -97,6 +101,8 @@ class Summariser:
                 image=self._image(topology["loops"]),
                 histograms={name: _histogram(values[name], edges[name], weights) for name in edges},
                 examples=side.spins[members[examples]],
+                densities=densities,
+                reweighted=reweighted,
             )
 
     def settings(self) -> dict[str, Any]:

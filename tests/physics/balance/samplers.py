@@ -3,6 +3,8 @@
 Each chain gives its last state, so the samples are independent. Energies are written out here.
 """
 
+from itertools import count
+
 import numpy as np
 
 from xytopo import Spins
@@ -36,7 +38,11 @@ def charges(angles):
     return np.rint((right + np.roll(up, -1, 2) - np.roll(right, -1, 1) - up) / (2 * np.pi))
 
 
-def sample(
+def sample(*arguments, **options):
+    return next(ensembles(*arguments, **options))
+
+
+def ensembles(
     model,
     temperature,
     n,
@@ -48,9 +54,13 @@ def sample(
     valid=None,
     pinned=None,
     sweeps=150,
+    between=15,
     seed=0,
 ):
-    """``pinned`` is a start whose charges are kept. Periodic sides must be even."""
+    """The chains' states after the first ``sweeps``, and ever again.
+
+    ``pinned`` is a start whose charges are kept. Periodic sides must be even.
+    """
     (bond, site), rng = model, np.random.default_rng(seed)
     exists = np.ones(shape, bool) if valid is None else valid
     links = [exists & np.roll(exists, -1, axis) for axis in (0, 1)]
@@ -86,7 +96,7 @@ def sample(
     y, x = np.indices(shape)
     # Sites that move together share no bond, and if the charges are pinned, no plaquette.
     colour = (y + x) % 2 if pinned is None else 2 * (y % 2) + x % 2
-    for _ in range(sweeps):
+    for sweep in count(-sweeps + 1):
         for part in range(colour.max() + 1):
             if vectors:
                 new = spins + np.sqrt(hot[..., None]) * rng.normal(size=spins.shape)
@@ -109,7 +119,8 @@ def sample(
             else:
                 new = spins + turns((n, 1, 1), 2.0)
             spins = chosen(total(new) - total(spins) < hot * rng.exponential(size=(n, 1, 1)), new)
-    return Spins(spins, "polar", periodic, valid, temperature=temperature, defects=targets)
+        if sweep >= 0 and sweep % between == 0:
+            yield Spins(spins, "polar", periodic, valid, temperature=temperature, defects=targets)
 
 
 def pair(shape, distance):

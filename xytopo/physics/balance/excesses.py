@@ -29,14 +29,17 @@ class Excesses:
         Of each term at a coupling of 1, under small moves.
     heat : (n, H, W)
         Of the energy, by the site that moves.
+    far : (n, H, W)
+        The same under large moves.
     noise : (n,)
-        The summed squares of those moves' changes of the energy.
-    far : (n,)
-        Of the energy, under large moves.
+        The summed squares of the small moves' changes of the energy.
     cosines : (n, 2, H, W)
         Of S_i·S_j, on the bonds along y and x.
     sines : (axes, n, 2, H, W)
         Of S_i × S_j, for each axis of spin space.
+    skew : (n, 2)
+        Of S_i·S_j, along x less along y at a distance of 2, and on the rising less the falling
+        diagonal.
     power : (2, n, bands)
         Not an excess, but the two sides of one: the measured and the expected power of waves.
     harmonics, gauge : (n, k)
@@ -55,6 +58,7 @@ class Excesses:
     far: np.ndarray
     cosines: np.ndarray
     sines: np.ndarray
+    skew: np.ndarray
     power: np.ndarray
     harmonics: np.ndarray
     gauge: np.ndarray
@@ -115,9 +119,11 @@ class Identities:
                 ],
                 axis=0,
             )
+            power *= np.sqrt(beta[:, 0])  # which makes it alike at all temperatures
             harmonics = beta[:, 0] * (harmonics + _summed_harmonics(field, leaving))
             gauge = beta[:, 0] * self._gauge(field, moves.step[:, 0])
-        cosines, *sines = self._bond_maps(field, Field(-beta * drift))
+        excess = Field(-beta * drift)
+        cosines, *sines = self._bond_maps(field, excess)
         whole = WholeMoves(moves, self.free_axes, rng)
         return Excesses(
             energy=beta.ravel() * whole.energy,
@@ -127,6 +133,7 @@ class Identities:
             far=_far_excess(moves, rng),
             cosines=cosines,
             sines=np.array(sines),
+            skew=self._skew(field, excess),
             power=power,
             harmonics=harmonics,
             gauge=gauge,
@@ -146,6 +153,13 @@ class Identities:
                 maps[row, :, axis] = excess.cross(spin, about) + field.cross(other, about)
         return maps * self.grid.bonds
 
+    def _skew(self, field: Field, excess: Field) -> np.ndarray:
+        spins, shifted = field.components * self.grid.sites, self.grid.shifted
+        rows, columns = (shifted(spins, a, 2) + shifted(spins, a, -2) for a in (0, 1))
+        slope = shifted(spins, 0, 1) - shifted(spins, 0, -1)
+        partners = columns - rows, shifted(slope, 1, 1) - shifted(slope, 1, -1)
+        return np.column_stack([np.einsum("cnyx,cnyx->n", excess.components, p) for p in partners])
+
     def _gauge(self, field: Field, step: np.ndarray) -> np.ndarray:
         """Fixing the direction takes the freedom of one spin, whose excess is ½ step² ∇²φ.
 
@@ -159,12 +173,12 @@ class Identities:
 
 
 def _far_excess(moves: Moves, rng: np.random.Generator) -> np.ndarray:
-    """(n,) the energy that large moves shed."""
-    excess = np.zeros(len(moves.beta))
+    """(n, H, W) the energy that large moves shed."""
+    excess = np.zeros(moves.field.x.shape)
     for move in moves.large():
         cost = moves.beta * move.changes[0]
         made = accepted(move.weight * acceptance(cost), rng)
-        excess -= np.einsum("nyx,nyx->n", made, cost)
+        excess -= made * cost
     return excess
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from xytopo.core.lattice import Lattice
+from xytopo.core.lazy import lazy
 from xytopo.core.spins import Spins
 from xytopo.core.winding import TIE, bond_angles
 from xytopo.hamiltonians import Field, Hamiltonian, Site
@@ -70,7 +70,6 @@ class Moves:
         else:
             spacing = 2 * np.pi / states
             self.step = spacing * np.rint(_DISCRETE_TURN * width / spacing).clip(1, -(-states // 4))
-        self._following = [self.field.following(axis) for axis in (0, 1)]
         self._before: dict[tuple[str, int], np.ndarray] = {}
 
     @property
@@ -102,7 +101,6 @@ class Moves:
     def changes(self, moved: Field, terms: tuple[Term, ...]) -> np.ndarray:
         """(terms, n, H, W) how each term changes if one spin alone takes its ``moved`` value."""
         field, grid = self.field, self.grid
-        following = [moved.following(axis) for axis in (0, 1)]
         changes = np.zeros((len(terms), *field.x.shape))
         for term, change in zip(terms, changes, strict=True):
             if isinstance(term, Site):
@@ -111,8 +109,8 @@ class Moves:
                 continue
             for axis, present in enumerate(grid.bonds):
                 if energy := term.along(axis):
-                    own = evaluate(term, energy(moved, self._following[axis]), field, present)
-                    previous = evaluate(term, energy(field, following[axis]), field, present)
+                    own = evaluate(term, energy(moved, field.following(axis)), field, present)
+                    previous = evaluate(term, energy(field, moved.following(axis)), field, present)
                     change += own
                     change += np.roll(previous, 1, axis + 1)
                     change -= self._at_rest(term, axis)
@@ -126,7 +124,7 @@ class Moves:
             else:
                 energy = term.along(axis)
                 assert energy is not None
-                values = energy(self.field, self._following[axis])
+                values = energy(self.field, self.field.following(axis))
                 values = evaluate(term, values, self.field, self.grid.bonds[axis])
                 values = values + np.roll(values, 1, axis + 1)
             self._before[term.name, axis] = values
@@ -147,7 +145,7 @@ class Moves:
                 weight = weight & (angle < on if sense > 0 else -angle < back)
         return Move(about, sense, moved, self.changes(moved, terms), weight)
 
-    @cached_property
+    @lazy
     def _room(self) -> tuple[np.ndarray, np.ndarray]:
         """(n, H, W) how far each spin can turn back and on before one of its bonds passes ±π."""
         angles = self.spins.values * self.spins.space.fold

@@ -82,6 +82,8 @@ class WholeMoves:
         up, right = field.following(0), field.following(1)
         currents = [field.cross(up, about), field.cross(right, about)]
         sums = [(c * b).sum(axis=(1, 2)) for c, b in zip(currents, self.grid.bonds, strict=True)]
+        if self.moves.spins.planar and any(self.grid.periodic):  # loops there are currents too
+            return [*sums, np.zeros_like(sums[0])]
         rise, run = (Field(other.components - field.components) for other in (up, right))
         area = run.cross(rise, about) * (1 if self.moves.spins.planar else field.components[about])
         return [*sums, (area * self.grid.bonds.all(axis=0)).sum(axis=(1, 2))]
