@@ -16,6 +16,7 @@ OPEN, TUBE = (spin_waves(40, (12, 20), 0.5, (False, wraps)) for wraps in (False,
 ROWS, COUNT = SQUARE.reshape(20, 64), np.arange(20.0)
 Y, X = np.indices((9, 14)).reshape(2, -1)
 ONE, FLAT = ANGLES[:1], ANGLES[0].ravel()
+SMALL = spin_waves(200, (6, 6), 0.5) % TURN
 CLOCK = np.rint(MANY * 6 / TURN) % 6
 
 
@@ -50,6 +51,11 @@ CASES = {
     "cos and sin in turn": (cos_sin(SQUARE[0]).reshape(8, 16), {}, SQUARE[:1]),
     "flat rows of cos and sin": (cos_sin(SQUARE).reshape(20, -1), {}, SQUARE),
     "a vector to a line": (cos_sin(ROWS[0]), {}, SQUARE[:1]),
+    "two samples last": (np.moveaxis(ANGLES[:2], 0, -1), {}, ANGLES[:2]),
+    "components, layers, y, x": (cos_sin(ANGLES[:1], 0), {}, ONE),
+    "a thick film": (cos_sin(ANGLES[0].T)[:, :, None].repeat(12, 2), {}, ONE.repeat(12, 0)),
+    "small flat rows": (pd.DataFrame(SMALL.reshape(-1, 36)), {}, SMALL),
+    "spins of one half": (np.sign(ANGLES - 3) / 2, {}, np.sign(ANGLES - 3) * np.pi / 2),
     "turns": (MANY / TURN, {}, MANY),
     "degrees": (np.degrees(MANY), {}, MANY),
     "a tanh": (MANY / np.pi - 1, {}, MANY - np.pi),
@@ -64,6 +70,9 @@ CASES = {
 TABLES = {
     "an order beside the angle": np.c_[X, Y, 0.9 + 0.01 * np.cos(X), FLAT],
     "a density beside the vector": np.c_[X, Y, 50 + 0.01 * np.cos(X), cos_sin(FLAT)],
+    "axes in other names": pd.DataFrame(
+        {"at Y": Y, "at X": X, "vy": np.sin(FLAT), "vx": np.cos(FLAT)}
+    ),
     "a zero z": np.c_[X, Y, 0 * X, FLAT],
     "unknown names": pd.DataFrame({"x": X, "y": Y, "px": np.cos(FLAT), "py": np.sin(FLAT), "e": Y}),
 }

@@ -150,6 +150,14 @@ def test_what_is_no_lattice_or_not_evident_is_refused(load, table, options, phra
         load(csv(table), **options)
 
 
+@pytest.mark.parametrize("shape", [(8, 4), (40, 5), (200, 20)])
+def test_results_without_a_header_are_no_lattice(load, shape):
+    rng = np.random.default_rng(0)
+    results = rng.uniform(-2, 3, shape[1]) + rng.normal(0, 0.1, shape)
+    with refusal("not plausibly a lattice"):
+        load(csv(pd.DataFrame(results), header=False))
+
+
 @pytest.mark.parametrize("width", [1, 4, 5, 7, 14, 126])
 def test_shape_reads_any_flat_run(load, width):
     run = ANGLES.ravel().tolist()

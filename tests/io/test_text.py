@@ -54,6 +54,8 @@ SPELLINGS = {
     "comments": "# 1 2 3 4 5 6 7 8\n% note\n" + table(end=" # row\n"),
     "titles": "XY model, run 3\nT = 0.9 L = 8\n" + table() + "done\n",
     "column names": ",".join(f"x{i}" for i in range(8)) + "\n" + table(","),
+    "printed lists": "\n".join(map(str, FRAME.tolist())),
+    "lettered columns": "A,B,C,D,E,F,G,H\n" + table(","),
     "parameters": "6 8 0.9\n" + table(),
     "Latin-1 title": b"angles \xb1\n" + table().encode(),
     "pandas": pd.DataFrame(FRAME).to_csv(),

@@ -1,6 +1,5 @@
 """The ways in: `as_spins`, `load`, `load_in_parts` and `concatenate`."""
 
-import math
 import sys
 from collections.abc import Iterable
 from functools import lru_cache
@@ -237,7 +236,7 @@ def _few_radians(array: np.ndarray, periodic: Any) -> Spins | None:
         return None
     values = array.copy()
     low, high = float(values.min()), float(values.max())
-    if abs(low) == 1 or not math.isfinite(high - low):
+    if abs(low) == 1 or not high - low < 1e100:
         return None
     seen = Glimpse(values, low, high, values[:, 0, 0])
     check_units(seen, 1)

@@ -33,6 +33,7 @@ _OFF_AXES = {"nx": "mx", "ny": "my", "nz": "mz", "w": "mz", "h": "", "height": "
 
 #: The sets of roles that make a spin, the most telling first.
 SPIN_FORMS = [("mx", "my", "mz"), ("theta", "phi"), ("angle",), ("theta",), ("phi",), ("mx", "my")]
+SPIN_ROLES = {role for form in SPIN_FORMS for role in form}
 
 _ROLES = {word: role for role, words in _SYNONYMS.items() for word in [role, *words.split()]}
 _UNIT = re.compile(r"\s*[(\[](.*)[)\]]$|[ _/](deg|degrees?|rad|radians?|[nuµ]?m|px)$|(°)$", re.I)
@@ -59,6 +60,12 @@ def units_of(text: str, *, in_name: bool = False) -> str | None:
         text = "".join(found.groups("")) if (found := _UNIT.search(text.strip())) else ""
     spellings = {"degrees": ("deg", "°"), "radians": ("rad",)}
     return next((units for units in spellings if text.lower().startswith(spellings[units])), None)
+
+
+def in_axis_order(columns: list[int], names: tuple[str, ...]) -> list[int]:
+    """Columns such as vy and vx, whose names differ only in the axis, sorted by that."""
+    alike = len({re.sub("[xyz]", "", names[i].lower()) for i in columns}) == 1
+    return sorted(columns, key=lambda i: names[i].lower()) if alike else columns
 
 
 def spin_form(roles: Collection[str]) -> tuple[str, ...]:

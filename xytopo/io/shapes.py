@@ -20,33 +20,15 @@ def guess(stored: Stored, options: Options) -> str:
         _check_lattice(stored, options)
         return "yx"
     if len(sides) == 3 and 1 < sides[2] <= most and options.shape is None:
-        if (sides[1] <= 3 or options.units) and constant_length(middle(stored), 2) is False:
-            ask(sides, ("nyx", "angles"), ("yxc", "one vector field"))
-        if _side(sides[1], sides[0]) and _roughness(block := middle(stored), 0) > 1.1 * _roughness(
-            stored.read((slice(_BLOCK),)).reshape(len(block), _side(sides[1]), -1), 1
-        ):
-            _ask_rows(sides, "yxc")
+        _check_vector_field(stored, options)
         return "yxc"
+    if len(sides) in (3, 4) and 1 < sides[0] <= most and constant_length(middle(stored), 0):
+        others = "nyx" if len(sides) == 3 else "ncyx" if sides[1] <= most else "nyxc"
+        ask(sides, ("cnyx" if len(sides) == 4 else "cyx", "components first"), (others, "samples"))
     if len(sides) == 3:
-        if 1 < sides[0] <= most and constant_length(middle(stored), 0):
-            ask(sides, ("cyx", "one vector field"), ("nyx", f"{sides[0]} configurations"))
         return "nyx" if options.shape else _samples_first_or_last(stored)
     if len(sides) == 4:
-        if max(sides[1], sides[3]) <= most:
-            ask(sides, ("ncyx", "components second"), ("nyxc", "components last"))
-        if sides[3] <= most and sides[2] < min(sides[:2]) and _may_be_film(stored):
-            film = ("xync", "layers, with x first as in micromagnetic programs")
-            last = ("yxnc", "y first")
-            ask(
-                sides, *((last, film) if stored.column_major else (film, last)), ("nyxc", "samples")
-            )
-        if min(sides[1], sides[3]) <= most:
-            return "ncyx" if sides[1] <= most else "nyxc"
-        other = "yxcn" if sides[2] <= most else "cyxn" if stored.column_major else "nnyx"
-        raise InputError(
-            f"shape {sides} has no axis of 1 to 3 components, second or last: "
-            f"name the axes, such as {option('layout', other)}"
-        )
+        return _four_axes(stored, most)
     if len(sides) == 1:
         raise InputError(f"shape {sides} is not a lattice: for flat spins pass {_shape(sides[0])}")
     raise InputError(
@@ -175,14 +157,42 @@ def _check_lattice(stored: Stored, options: Options) -> None:
                     f"these look like flat rows beside labels: pass {_shape(length)} and "
                     f"{_labels_beside(stored, length)}, or {lattice}"
                 )
-    if width <= 16 and rows > 2 * width:
-        block = middle(stored)
-        if width <= 4 < rows / 4 or _roughness(block, 1) > 4 * _roughness(block, 0) > 0:
-            raise InputError(
-                f"{rows} rows of {width} numbers are not plausibly a lattice: if they hold spins "
-                f"alone, pass {_shape(rows if _interleaved(stored) else rows * width)}; for a list "
-                f"of sites, name its columns with columns= (--columns); else {lattice}"
-            )
+    tall = width <= 16 and rows > 2 * width
+    doubtful = tall or (stored.format == "table" and rows != width)
+    if width <= 4 < rows / 4 or (doubtful and _is_lopsided(middle(stored))):
+        count = rows if _interleaved(stored) else rows * width if width <= 8 else width
+        raise InputError(
+            f"{rows} rows of {width} numbers are not plausibly a lattice: for flat spins pass "
+            f"{_shape(count)}; for a list of sites name its columns with columns= (--columns); "
+            f"else pass {lattice}"
+        )
+
+
+def _is_lopsided(block: np.ndarray) -> bool:
+    """Whether one axis is far rougher than the other, and has no order: samples, or quantities."""
+    extent, found = np.ptp(np.nan_to_num(block)), False
+    for period in (None, extent) if min(block.shape) > 3 else ():
+        steps = [_roughness(block, axis, 1, period) for axis in (0, 1)]
+        rough, calm = max(steps), min(steps)
+        if rough > (1.8 + 12 / math.sqrt(block.size)) * calm > 0 and rough > 0.1 * extent:
+            ordered = rough < 0.6 * _roughness(block, steps.index(rough), 3, period)  # as a spiral
+            found = not ordered or block.shape[1] < 8
+    return found
+
+
+def _check_vector_field(stored: Stored, options: Options) -> None:
+    """Refuse three axes, with 2 or 3 last, that are not plausibly (H, W, c)."""
+    sides, block = stored.shape, middle(stored)
+    if constant_length(block, 2) is False:
+        if sides[1] <= 3:
+            ask(sides, ("nyx", "angles"), ("yxc", "one vector field"))
+        like_angles = not (block < 0).any() and np.pi < np.nanmax(block) < 6.3
+        if like_angles or options.units or stored.column_major or stored.dtype.kind == "u":
+            ask(sides, ("yxn", f"{sides[2]} lattices of angles"), ("yxc", "one vector field"))
+    if side := _side(sides[1], sides[0]):
+        folded = stored.read((slice(_BLOCK),)).reshape(len(block), side, -1)
+        if _roughness(block, 0) > 1.1 * _roughness(folded, 1):
+            _ask_rows(sides, "yxc")
 
 
 def _interleaved(stored: Stored) -> int:
@@ -222,12 +232,28 @@ def _samples_first_or_last(stored: Stored) -> str:
     ask(sides, ("yxn", f"{last} configurations"), ("nyx", f"{first} configurations"))
 
 
+def _four_axes(stored: Stored, most: int) -> str:
+    sides = stored.shape
+    if max(sides[1], sides[3]) <= most:
+        ask(sides, ("ncyx", "components second"), ("nyxc", "components last"))
+    if sides[3] <= most and sides[1] != sides[2] and _may_be_film(stored):
+        ways = [("xync", "layers, with x first as in micromagnetic programs"), ("yxnc", "y first")]
+        ask(sides, *ways[:: -1 if stored.column_major else 1], ("nyxc", "samples"))
+    if min(sides[1], sides[3]) <= most:
+        return "ncyx" if sides[1] <= most else "nyxc"
+    other = "yxcn" if sides[2] <= most else "cyxn" if stored.column_major else "nnyx"
+    raise InputError(
+        f"shape {sides} has no axis of 1 to 3 components, second or last: "
+        f"name the axes, such as {option('layout', other)}"
+    )
+
+
 def _may_be_film(stored: Stored) -> bool:
-    """Whether (A, B, C, c) varies along A as it does along B, as (x, y, z, c) would."""
-    if stored.shape[2] < 3:
-        return True
-    block = middle(stored)
-    return _is_smooth(block, 0) and _roughness(block, 0) < 3 * _roughness(block, 1)
+    """Whether (A, B, C, c) varies along A as along B, and C is short or smooth, as z would be."""
+    block, thin = middle(stored), stored.shape[2] < min(stored.shape[:2])
+    a, b, c = (_roughness(block, axis) for axis in range(3))
+    alike = _is_smooth(block, 0) and b / 3 < a < 3 * b
+    return (thin and stored.shape[2] < 3) or (alike and (thin or c < min(a, b) / 2))
 
 
 def _is_smooth(block: np.ndarray, axis: int, period: float | None = None) -> bool:

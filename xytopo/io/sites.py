@@ -1,11 +1,21 @@
 """Tables that have a line for each site: its coordinates, its spin, and which frame it is of."""
 
+import re
+
 import numpy as np
 
 from xytopo.core.errors import InputError
 from xytopo.core.limits import check_lattice, check_memory
 from xytopo.io.formats.stored import Arrays, Stored, Table
-from xytopo.io.names import as_label, from_sphere, is_label, spin_form, units_of
+from xytopo.io.names import (
+    SPIN_ROLES,
+    as_label,
+    from_sphere,
+    in_axis_order,
+    is_label,
+    spin_form,
+    units_of,
+)
 from xytopo.io.options import Options, option
 from xytopo.io.shapes import constant_length
 
@@ -13,7 +23,7 @@ from xytopo.io.shapes import constant_length
 _MOST_COLUMNS = 12
 
 
-def find_coordinates(numbers: np.ndarray, words: tuple[int, ...]) -> dict[str, list[int]]:
+def find_coordinates(numbers: np.ndarray, table: Table) -> dict[str, list[int]]:
     """x and y, in this order, if two columns side by side run through the sites of a grid."""
     rows, width = numbers.shape
     for x in range(width - 1) if 3 <= width <= _MOST_COLUMNS and rows >= 9 else ():
@@ -26,8 +36,9 @@ def find_coordinates(numbers: np.ndarray, words: tuple[int, ...]) -> dict[str, l
             (xs, at_x), (ys, at_y) = (np.unique(each, return_inverse=True) for each in frame.T)
             is_grid = min(len(xs), len(ys)) >= 3 and len(xs) * len(ys) <= 2 * len(frame)
             once = is_grid and (np.bincount(at_y * len(xs) + at_x) == 1).sum() > 0.9 * len(frame)
-            if once and not {x, x + 1} & set(words):
-                return {"x": [x], "y": [x + 1]}
+            if once and not {x, x + 1} & set(table.words):
+                first, second = in_axis_order([x, x + 1], table.names)
+                return {"x": [first], "y": [second]}
     return {}
 
 
@@ -83,7 +94,7 @@ def _spin_columns(numbers: np.ndarray, table: Table, roles: dict[str, list[int]]
     ]
     if form and len(rivals) < 2 and all(len(roles[role]) == 1 for role in form):
         return {role: roles[role][0] for role in form}
-    taken = {*table.words, *(i for role in roles.keys() - form for i in roles[role])}
+    taken = {*table.words, *(i for role in roles.keys() - SPIN_ROLES for i in roles[role])}
     before = min(roles["x"][0], roles["y"][0])
     rest = rivals or [
         i
@@ -93,7 +104,9 @@ def _spin_columns(numbers: np.ndarray, table: Table, roles: dict[str, list[int]]
         and (np.diff(column) != 1).any()  # and numbers of lines or sites
     ]
     if not rest:
-        raise InputError("this lists sites, and no column is left for their spins")
+        raise InputError(
+            "this lists sites, with no column for their spins: name it with columns= (--columns)"
+        )
     rows = numbers[:: -(-len(numbers) // 4096)]
     vectors = [rest[i : i + c] for c in (3, 2) for i in reversed(range(len(rest) - c + 1))]
     vectors = [each for each in vectors if constant_length(rows[:, each], 1)]
@@ -101,13 +114,11 @@ def _spin_columns(numbers: np.ndarray, table: Table, roles: dict[str, list[int]]
     vectors = [
         v for v in vectors if not any(np.ptp(rows[:, i]) < 0.01 * abs(rows[0, i]) for i in v)
     ] or [v for v in vectors if not np.ptp(rows[:, v], axis=0).any()]
-    likely = (
-        dict(zip(("mx", "my", "mz"), vectors[0], strict=False)) if vectors else {"angle": rest[-1]}
-    )
-    unnamed = all(
-        len(table.names[i]) <= 1 or table.names[i].lower() in ("value", "state") for i in rest
-    )
-    if len(likely) == len(rest) and (vectors or unnamed or table.names[rest[0]][-1].isdigit()):
+    likely = {"angle": rest[-1]}
+    if vectors:
+        likely = dict(zip(("mx", "my", "mz"), in_axis_order(vectors[0], table.names), strict=False))
+    unnamed = re.fullmatch(r"(?i).?|value|state|.*\d", table.names[rest[0]])
+    if len(likely) == len(rest) and (vectors or unnamed or (abs(rows[:, rest]) == 1).all()):
         return likely
     called = [table.names[i] or i for i in range(numbers.shape[1])]
     place = {axis: called[roles[axis][0]] for axis in "xy"}

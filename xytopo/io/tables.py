@@ -9,11 +9,9 @@ import numpy as np
 from xytopo.core.errors import InputError
 from xytopo.io import sites
 from xytopo.io.formats.stored import Arrays, Stored, Table
-from xytopo.io.names import SPIN_FORMS, as_label, is_label, role_of, spin_form
+from xytopo.io.names import SPIN_ROLES, as_label, is_label, role_of, spin_form
 from xytopo.io.options import Options, option
 from xytopo.io.paths import natural_order
-
-_SPIN_ROLES = {role for form in SPIN_FORMS for role in form}
 
 
 def from_table(stored: Stored, options: Options) -> Arrays:
@@ -26,16 +24,16 @@ def from_table(stored: Stored, options: Options) -> Arrays:
                 "a flat run of whole lattices and needs shape=(H, W) (--shape H W)"
             )
         return {"spins": stored}
-    names = table.names if len(table.names) == numbers.shape[1] else ("",) * numbers.shape[1]
+    if len(table.names) != numbers.shape[1] or table.names[:4] == tuple("ABCD"):
+        table = replace(table, names=("",) * numbers.shape[1])
+    names = table.names
     stated = _stated_roles(names, options.columns or ())
     roles = _named_roles(names, numbers, table.words, stated)
     if options.layout is None or "x" in stated:
         if not {"x", "y"} <= roles.keys():
-            roles |= sites.find_coordinates(numbers, table.words)
+            roles |= sites.find_coordinates(numbers, table)
         if {"x", "y"} <= roles.keys():
-            return sites.from_sites(
-                replace(stored, table=replace(table, names=names)), roles, options
-            )
+            return sites.from_sites(replace(stored, table=table), roles, options)
     return _from_rows(numbers, names, roles, table, options)
 
 
@@ -58,7 +56,7 @@ def _stated_roles(names: tuple[str, ...], columns: tuple) -> dict[str, list[int]
                 f"there is no column {column!r} among the {len(names)}, counted from 0{listed}"
             )
         roles.setdefault(role, []).append(found[0])
-    if _SPIN_ROLES & roles.keys() != set(spin_form(roles)):
+    if SPIN_ROLES & roles.keys() != set(spin_form(roles)):
         raise InputError("columns takes as the spin: angle, or theta and phi, or mx, my and any mz")
     return roles
 
@@ -71,7 +69,7 @@ def _named_roles(
 ) -> dict[str, list[int]]:
     """The stated roles, and those that the header gives to the other columns."""
     taken = {column for columns in stated.values() for column in columns}
-    closed = stated.keys() - {"frame"} | (_SPIN_ROLES if _SPIN_ROLES & stated.keys() else set())
+    closed = stated.keys() - {"frame"} | (SPIN_ROLES if SPIN_ROLES & stated.keys() else set())
     roles = {role: list(columns) for role, columns in stated.items()}
     for column, name in enumerate(names):
         if name and column not in taken and not name[-1].isdigit():
@@ -148,7 +146,7 @@ def _from_rows(
         raise InputError(
             f"beside its labels each line has {width} numbers: pass shape=(H, W) (--shape H W)"
         )
-    arrays = {"spins": Stored.of(spins, notes=(*filter(None, notes), *margins))}
+    arrays = {"spins": Stored.of(spins, format="table", notes=(*filter(None, notes), *margins))}
     per_sample = math.prod(options.shape or (rows, width)) * max(
         1, len(form) + (form == ("theta", "phi"))
     )
@@ -166,7 +164,9 @@ def _is_of_quantities(numbers: np.ndarray, options: Options) -> bool:
     """Whether names over these columns are more than a title of as many words."""
     rows, width = numbers.shape
     unlike = np.abs(np.diff(numbers, axis=1)).sum() > 2 * np.abs(np.diff(numbers, axis=0)).sum()
-    return not (options.layout or options.shape or options.columns) and (unlike or rows > 2 * width)
+    return not (options.layout or options.shape or options.columns) and (
+        unlike or rows > 2 * width or width >= 12
+    )
 
 
 def _without_margins(numbers: np.ndarray, rows_too: bool) -> tuple[np.ndarray, int, list[str]]:

@@ -92,6 +92,11 @@ def check_units(seen: Glimpse, fold: int, temperature: Any = None) -> None:
             f"full turn, such as {option('units', _likely_turn(low, high, fold))}, "
             f"or {option('units', 'radians')}"
         )
+    if -low == high == 0.5 and not (np.abs(seen.values) < 0.5).any():
+        raise InputError(
+            f"values of ±½ look like Ising spins: pass {option('units', 2)}, which puts them half "
+            f"a turn apart, or {option('units', 'radians')}"
+        )
     for units in ("turns", 2):
         if seen.wraps(_turn(units) / fold):
             _ask(seen, units, "jump between these ends")

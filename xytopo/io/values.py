@@ -170,7 +170,7 @@ def _survey(group: Sequence[Samples], valid: np.ndarray | None) -> _Survey:
         vectors, sizes = _holds_vectors(block), _sizes(block)
         present = sizes if valid is None else sizes[:, valid]
         least, most = float(present.min()), float(present.max())
-        if not math.isfinite(most - least) or (vectors and least == 0):
+        if not most - least < 1e100 or (vectors and least == 0):
             with about(samples.source):
                 raise _no_spin(sizes, vectors, valid, start)
         low, high = min(low, least), max(high, most)
@@ -212,7 +212,7 @@ def _sizes(field: np.ndarray) -> np.ndarray:
 
 
 def _no_spin(sizes: np.ndarray, vectors: bool, valid: np.ndarray | None, start: int) -> _NoSpin:
-    bad = ~(np.abs(sizes.astype(float)) < 1e300) | ((sizes == 0) & vectors)
+    bad = ~(np.abs(sizes.astype(float)) < 1e99) | ((sizes == 0) & vectors)
     sample, y, x = np.unravel_index((bad if valid is None else bad & valid).argmax(), bad.shape)
     fault = "is not a finite spin (NaN, infinity or masked)"
     if sizes[sample, y, x] == 0:

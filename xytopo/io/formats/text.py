@@ -77,6 +77,8 @@ def _separator(text: str) -> str | None:
 
 
 def _cells(text: str) -> list[str]:
+    if text.lstrip()[:1] == "[":  # a printed list
+        text = text.replace("[", "").replace("]", "")
     separator, text = _separator(text), text.strip(" ")
     text = text if separator == ";" else text.removesuffix(";")
     if '"' in text:
@@ -129,7 +131,7 @@ def _is_above(line: Line, model: Line) -> bool:
     short, stray = len(line.cells) < model.filled, not line.words <= model.words
     numbers = [cell for cell in line.cells if cell.isdecimal()]
     counts = len(numbers) == line.numbers and numbers == list(map(str, range(len(numbers))))
-    return (short or stray) and (counts or 2 * line.filled <= model.filled)
+    return (short or stray) and (counts or 2 * line.filled <= max(model.filled, 4))
 
 
 def _names(above: list[str], width: int, most: int) -> tuple[str, ...]:
