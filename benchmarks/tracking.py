@@ -102,7 +102,7 @@ def accuracy(film: np.ndarray, whole: pd.DataFrame, step: int) -> dict[str, str]
     return row
 
 
-def numpy_and_trackpy(film: np.ndarray, lean: bool) -> pd.DataFrame:
+def numpy_and_trackpy(film: np.ndarray) -> pd.DataFrame:
     """Plaquettes only, in single precision, with the radius that just reaches a diagonal one."""
     places, signs = [], []
     for angles in film:
@@ -115,9 +115,7 @@ def numpy_and_trackpy(film: np.ndarray, lean: bool) -> pd.DataFrame:
     y, x = np.concatenate(places).T
     frame = np.repeat(np.arange(len(film)), [len(each) for each in signs])
     table = pd.DataFrame({"frame": frame, "y": y, "x": x, "charge": np.concatenate(signs)})
-    if lean:
-        return table.assign(particle=np.concatenate(link_each_charge(places, signs, radius=1.5)))
-    return pd.concat(trackpy.link(rows, 1.5) for _, rows in table.groupby("charge"))
+    return table.assign(particle=np.concatenate(link_each_charge(places, signs, radius=1.5)))
 
 
 def processor_time(work: Callable[[], Any]) -> float:
@@ -129,11 +127,10 @@ def processor_time(work: Callable[[], Any]) -> float:
 def speed(film: np.ndarray) -> list[dict[str, str]]:
     ways: dict[str, Callable[[np.ndarray], pd.DataFrame]] = {
         "`xt.track`": lambda frames: xt.track(frames, workers=1).table,
-        "NumPy and `trackpy.link`": partial(numpy_and_trackpy, lean=False),
-        "NumPy and `trackpy.link_iter`": partial(numpy_and_trackpy, lean=True),
+        "NumPy and trackpy": numpy_and_trackpy,
     }
     assert len({len(way(film[:50])) for way in ways.values()}) == 1
-    runs = [[processor_time(partial(way, film)) for way in ways.values()] for _ in range(3)]
+    runs = [[processor_time(partial(way, film)) for way in ways.values()] for _ in range(5)]
     times = np.min(runs, axis=0)
     return [
         {"1000 frames": name, "time": duration(seconds), "ratio": f"{seconds / times[0]:.1f}"}

@@ -65,8 +65,8 @@ class _Field(NamedTuple):
     columns: np.ndarray
     valid: np.ndarray  #: (H + 1, W + 1), and False in the last row and column
     whole: bool  #: whether every site has its neighbours
-    beside: np.ndarray  #: (n, H + 1, W + 1): bit ``_REACH + k`` marks a defect k to the right
-    numbers: np.ndarray  #: (n, H, W): which defect, where there is one
+    beside: np.ndarray  #: (H + 1, W + 1): bit ``_REACH + k`` marks a defect k to the right
+    numbers: np.ndarray  #: (H + 1, W + 1): which defect, where there is one
 
 
 def fit_cores(spins: Spins) -> tuple[np.ndarray, ...]:
@@ -86,13 +86,13 @@ def fit_cores(spins: Spins) -> tuple[np.ndarray, ...]:
 
 
 def _field(spins: Spins) -> _Field:
-    (n, height, width), angles = spins.values.shape, spins.values.view()
+    (height, width), angles = spins.lattice, spins.values.view()
     angles.flags.writeable = False  # one compilation serves arrays of both kinds
     valid = np.zeros((height + 1, width + 1), bool)
     valid[:-1, :-1] = spins.grid.sites
     rows, columns = map(_sites_along, spins.lattice, spins.periodic)
     whole = all(spins.periodic) and spins.valid is None
-    beside, numbers = np.zeros((n, *valid.shape), np.uint16), np.empty(angles.shape, np.uint32)
+    beside, numbers = np.zeros(valid.shape, np.uint16), np.empty(valid.shape, np.uint32)
     return _Field(angles, 1 / spins.space.period, rows, columns, valid, whole, beside, numbers)
 
 
@@ -106,34 +106,43 @@ def _sites_along(side: int, periodic: bool) -> np.ndarray:
 
 @kernel(_nrt=False, fastmath=True)
 def _fit_all(field: _Field, defects: np.ndarray, room: np.ndarray) -> None:
-    work = room[0]
-    for i in range(len(defects)):
-        _mark(field, defects[i], i)
-        _guess(field, defects[i])
-    for _ in range(_SWEEPS):
-        for i in range(len(defects)):
-            defect = defects[i]
-            if defect.settled:
-                continue
-            _gather(field, defect, work)
-            close = _subtract_close(field, defects, defect, work)
-            _start_phase(defect, work)
-            moved = 0.0
-            for _ in range(_STEPS):
-                _linearise(defect, work)
-                move = _improve(defect, work)
-                moved += move
-                if move < _SETTLED:
-                    break
-            _finish(defect, work, close, moved)
+    stop = 0
+    while stop < len(defects):
+        start = stop
+        while stop < len(defects) and defects[stop].sample == defects[start].sample:
+            _mark(field, defects[stop], stop)
+            _guess(field, defects[stop])
+            stop += 1
+        for _ in range(_SWEEPS):
+            for i in range(start, stop):
+                if not defects[i].settled:
+                    _fit(field, defects, defects[i], room[0])
+        for i in range(start, stop):
+            _mark(field, defects[i], i)
+
+
+@_step
+def _fit(field: _Field, defects: np.ndarray, defect: Any, work: Any) -> None:
+    _gather(field, defect, work)
+    close = _subtract_close(field, defects, defect, work)
+    _start_phase(defect, work)
+    moved = 0.0
+    for _ in range(_STEPS):
+        _linearise(defect, work)
+        move = _improve(defect, work)
+        moved += move
+        if move < _SETTLED:
+            break
+    _finish(defect, work, close, moved)
 
 
 @_step
 def _mark(field: _Field, defect: Any, number: int) -> None:
-    field.numbers[defect.sample, defect.y, defect.x] = number
+    """A second call takes the marks away again."""
+    field.numbers[defect.y, defect.x] = number
+    beside = field.beside[defect.y]
     for k in range(2 * _REACH + 1):
-        column = field.columns[defect.x + 2 * _REACH - k]
-        field.beside[defect.sample, defect.y, column] |= 1 << k
+        beside[field.columns[defect.x + np.uint32(2 * _REACH - k)]] ^= 1 << k
 
 
 @_step
@@ -171,11 +180,11 @@ def _subtract_close(field: _Field, defects: np.ndarray, defect: Any, work: Any) 
     count = 0
     for dy in range(-_REACH, _REACH + 1):
         row = field.rows[np.uint32(defect.y + _REACH + dy)]
-        bits = field.beside[defect.sample, row, defect.x] & ~((dy == 0) << _REACH)
+        bits = field.beside[row, defect.x] & ~((dy == 0) << _REACH)
         while bits:
             k: int = trailing_zeros(bits)  # type: ignore[call-arg]
             bits &= bits - 1
-            other = defects[field.numbers[defect.sample, row, field.columns[defect.x + k]]]
+            other = defects[field.numbers[row, field.columns[defect.x + k]]]
             y, x = np.float32(dy) + other.fit[0], np.float32(k - _REACH) + other.fit[1]
             sign = other.sign
             for s in range(_SITES):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Columns = dict[str, np.ndarray]
 
 #: Lattice sites in one chunk. Most of them are merely looked at, so this is more than usual.
-CHUNK_SITES = 2**18
+CHUNK_SITES = 2**19
 
 #: Pairs up to this many sites wide are joined first.
 _TIGHTEST = 1.5

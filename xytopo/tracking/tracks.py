@@ -224,5 +224,6 @@ def _locate(min_separation: float, spins: Spins) -> tuple[int, Columns]:
 
 
 def _long_steps(seen: Sightings, links: Links) -> float:
-    long = np.count_nonzero(links.step > np.repeat(seen.spacing / 3, np.diff(seen.starts)))
-    return long / max(np.count_nonzero(links.step >= 0), 1)
+    spacing_before = np.repeat(np.roll(seen.spacing, 1), np.diff(seen.starts))
+    long = np.count_nonzero(links.step > spacing_before / 3)
+    return int(long) / max(int(np.count_nonzero(links.step >= 0)), 1)
