@@ -16,6 +16,8 @@ BENCHMARKS = [
     "cores",
     "tracking",
     "gradients",
+    "reading",
+    "audit",
 ]
 
 

@@ -9,6 +9,8 @@ from .geometry.descriptors import descriptors as descriptors
 from .io.arrays import as_spins as as_spins
 from .io.arrays import concatenate as concatenate
 from .io.arrays import load as load
+from .io.arrays import load_in_parts as load_in_parts
+from .io.parts import SpinsInParts as SpinsInParts
 from .measures.measure import Measure as Measure
 from .measures.measurements import Measurements as Measurements
 from .measures.measurements import load_measurements as load_measurements

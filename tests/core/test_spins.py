@@ -30,6 +30,12 @@ def test_spins_check_themselves(values, options, cause):
         xt.Spins(values, **options)
 
 
+@pytest.mark.parametrize("index", [np.s_[:, :2], (0, 1), None, [[0, 1]]])
+def test_an_index_selects_samples_alone(index):
+    with pytest.raises(xt.InputError, match="selects samples"):
+        xt.Spins(ANGLES)[index]
+
+
 def test_one_definition_adds_a_label(monkeypatch, tmp_path):
     label = Label()
     label.name = "epoch"

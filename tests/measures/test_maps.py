@@ -35,7 +35,7 @@ def test_a_place_excites_its_own_column_most(kind):
 
 def test_batch_maps_are_means_of_the_bonds():
     angles = np.random.default_rng(0).normal(size=(1000, 9, 12))
-    maps, _ = batch_maps(xt.Spins(angles), np.arange(1000)[::-1], 7, False, workers=2)
+    maps = batch_maps(xt.Spins(angles), np.arange(1000)[::-1], 7, False, workers=2)["bond_maps"]
     bonds = (np.roll(angles, -1, 2) - angles)[::-1][:994].reshape(142, 7, 9, 12)
     for channel, function in ((1, np.cos), (4, np.sin)):
         expected = function(bonds).mean(axis=1)

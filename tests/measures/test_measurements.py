@@ -26,13 +26,13 @@ def numbers(result):
 @pytest.fixture
 def measured_samples(monkeypatch):
     """The sizes of the chunks that are measured from now on."""
-    sizes, original = [], measuring._measure_chunk
+    sizes, original = [], measuring.measure_chunk
 
     def counting(stage, setup, spins):
         sizes.append(len(spins))
         return original(stage, setup, spins)
 
-    monkeypatch.setattr(measuring, "_measure_chunk", counting)
+    monkeypatch.setattr(measuring, "measure_chunk", counting)
     return sizes
 
 
@@ -90,6 +90,9 @@ def test_measurements_cannot_be_changed():
     assert numbers(xt.analyze(measured)) == before
     arrays = [rows for part in measured.parts.values() for rows in part.values.values()]
     assert not any(each.flags.writeable for each in (measured.spins.values, *arrays))
+    assert not measured[1:].spins.values.flags.writeable
+    with pytest.raises(TypeError):
+        measured.spins.labels["temperature"] = None
     with pytest.raises(AttributeError):
         measured.spins = spins
 
@@ -131,3 +134,9 @@ def test_metrics_are_flat_and_finite():
     assert (metrics["effect/energy"], metrics["score/energy"]) == (energy.effect, energy.score)
     assert (metrics["different"], metrics["p_value"]) == (1, result.p_value)
     assert xt.analyze(np.zeros((4, 4))).metrics()["energy"] == -2
+
+
+def test_a_function_that_changed_under_its_name_is_measured_again():
+    real, fake = xt.measure(waves(60, 1), features=FEATURES), waves(60, 2)
+    shifted = {"a/b": lambda spins: 5 + FEATURES["a/b"](spins)}
+    assert xt.compare(real, fake, features=shifted).conditions[0].differences["a/b"].real > 5

@@ -218,7 +218,7 @@ def test_a_shuffled_chain_is_suspected():
         REAL, np.random.default_rng(0).permutation(waves(400, 2, rho=0.9, shape=SHAPE))
     )
     assert result.verdict == "different"
-    assert any("generated" in note and "shuffled" in note for note in result.notes)
+    assert (result.diagnoses[0].side, "shuffled" in result.diagnoses[0].text) == ("generated", True)
 
 
 @pytest.fixture(scope="module")

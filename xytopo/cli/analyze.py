@@ -30,6 +30,6 @@ def analyze(
     """
     html = None if no_report else output
     check_outputs(html, json_path, force, files_read(inputs, stated))
-    spins = with_stored(load_input(inputs, stated), inputs)
+    spins = with_stored(load_input(inputs, stated, in_parts=True), inputs)
     result = xt.analyze(spins, **measuring_keywords(stated))
     deliver(result, html, json_path)

@@ -62,7 +62,7 @@ def compare(
     """
     html = None if no_report else output
     check_outputs(html, json_path, force, files_read([real, fake, *filter(None, [train])], stated))
-    first, second = map(with_stored, load_pair(real, fake, stated), ([real], [fake]))
+    first, second = map(with_stored, load_pair(real, fake, stated, in_parts=True), ([real], [fake]))
     result = xt.compare(
         first,
         second,
@@ -70,7 +70,7 @@ def compare(
         tolerance=tolerance,
         seed=seed,
         direction=direction,
-        train=train and load_pair(train, fake, stated)[0],
+        train=train and with_stored(load_pair(train, fake, stated, in_parts=True)[0], [train]),
         **measuring_keywords(stated),
     )
     deliver(result, html, json_path)

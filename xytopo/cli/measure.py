@@ -8,7 +8,7 @@ import click
 import xytopo as xt
 from xytopo.cli.inputs import files_read, input_options, load_input
 from xytopo.cli.measuring import measuring_keywords, measuring_options
-from xytopo.console import force_option, say
+from xytopo.console import OUTPUT_FILE, force_option, say
 from xytopo.core.errors import InputError
 from xytopo.core.files import check_target
 
@@ -18,7 +18,7 @@ from xytopo.core.files import check_target
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUTPUT_FILE,
     required=True,
     help="The .npz file to write.",
 )
@@ -33,6 +33,6 @@ def measure(inputs: tuple[str, ...], output: Path, force: bool, **stated: Any) -
     if output.suffix != ".npz":
         raise InputError(f"the output is an .npz file: name it {output.stem}.npz")
     check_target(output, force=force, inputs=files_read(inputs, stated))
-    measured = xt.measure(load_input(inputs, stated), **measuring_keywords(stated))
+    measured = xt.measure(load_input(inputs, stated, in_parts=True), **measuring_keywords(stated))
     measured.save(output, force=force)
     say(f"Wrote {measured!r} to {output}.")

@@ -1,14 +1,11 @@
 """The options that say how to measure. A command gathers them in ``**stated``."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from xytopo.console import choose_workers, scheduler_option, together, workers_option
-
-if TYPE_CHECKING:
-    from xytopo import Measurements, Spins
 
 hamiltonian_option = click.option(
     "--hamiltonian",
@@ -44,9 +41,10 @@ def measuring_keywords(stated: Mapping[str, Any]) -> dict[str, Any]:
     return {name: stated[name] for name in names} | {"workers": workers, "progress": True}
 
 
-def with_stored(spins: "Spins", paths: Sequence[str]) -> "Spins | Measurements":
+def with_stored(spins: Any, paths: Sequence[str]) -> Any:
     """The spins that were read from ``paths``, with the measurements that a single file holds."""
+    from xytopo.io.arrays import as_spins
     from xytopo.measures.measurements import stored_measurements
 
     measured = stored_measurements(paths[0]) if len(paths) == 1 else None
-    return spins if measured is None else measured.restated(spins)
+    return spins if measured is None else measured.restated(as_spins(spins))

@@ -127,9 +127,15 @@ def _temperatures(rows: np.ndarray, space: SpinSpace) -> np.ndarray:
 
 
 def _chains(rows: np.ndarray, space: SpinSpace) -> np.ndarray:
-    if (rows % 1).any():
+    if (rows % 1).any() or (np.abs(rows) >= 2.0**63).any():
         raise InputError("chain must hold whole numbers, one for each Markov chain")
     return rows.astype(np.int64)
+
+
+def _lengths(rows: np.ndarray, space: SpinSpace) -> np.ndarray:
+    if rows.min(initial=0) < 0:
+        raise InputError(f"lengths must not be negative, as {rows.min():g} is")
+    return np.asarray(rows, float)
 
 
 def _charges(rows: np.ndarray, space: SpinSpace) -> np.ndarray:
@@ -153,6 +159,6 @@ class Labelled:
     temperature = Label(_temperatures)
     defects = Label(_charges, place=lambda grid: grid.plaquette_shape)
     chain = Label(_chains, default=0, distinct=True)
-    lengths = Label(lambda rows, _: np.asarray(rows, float), lambda grid: grid.shape, default=1)
+    lengths = Label(_lengths, lambda grid: grid.shape, default=1)
     log_q = Label()
     log_weights = Label()

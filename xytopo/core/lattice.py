@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xytopo.core.errors import InputError
+from xytopo.core.limits import check_lattice
 
 
 class PointSymmetry(NamedTuple):
@@ -50,6 +51,7 @@ class Lattice:
 
     def __post_init__(self) -> None:
         (height, width), (wraps_y, wraps_x) = self.shape, self.periodic
+        check_lattice(1, height, width)
         if (wraps_y and height < 3) or (wraps_x and width < 3):  # two sites would be joined twice
             raise InputError(
                 f"a periodic side needs 3 sites or more, and this lattice is {height}×{width}: "
@@ -57,7 +59,7 @@ class Lattice:
             )
         if self.valid is None:
             return
-        if self.valid.shape != self.shape or self.valid.dtype != bool:
+        if getattr(self.valid, "shape", None) != self.shape or self.valid.dtype != bool:
             raise InputError(f"valid must be {self.shape} bools, True where a site exists")
         if not self.valid.any():
             raise InputError("no site is valid: the mask must be True where a site exists")

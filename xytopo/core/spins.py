@@ -15,6 +15,8 @@ from xytopo.core.spaces import SpinSpace, Symmetry, spin_space
 
 Index = int | slice | np.ndarray | list[int]
 
+_BOUNDARIES = [(y, x) for y in (True, False) for x in (True, False)]
+
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Spins(Labelled):
@@ -79,7 +81,9 @@ class Spins(Labelled):
     ) -> None:
         if not isinstance(values, np.ndarray) or values.ndim < 3 or values.dtype.kind != "f":
             raise InputError("Spins takes (n, H, W) or (n, H, W, 3) floats: use as_spins")
-        if not isinstance(periodic, tuple) or len(periodic) != 2:
+        if np.ma.is_masked(values):
+            raise InputError("Spins takes a mask as valid=: use as_spins for a masked array")
+        if not isinstance(periodic, tuple) or periodic not in _BOUNDARIES:
             raise InputError(f"periodic must be a pair (y, x) of bools, not {periodic!r}")
         vars(self).update(
             values=np.ascontiguousarray(values, np.float64),
@@ -209,7 +213,13 @@ class Spins(Labelled):
 
 def keeping_axis(index: Index, n: int) -> slice | np.ndarray | list[int]:
     """An index into ``n`` samples, with a slice in place of a single position."""
-    if not isinstance(index, int | np.integer):
+    if isinstance(index, slice):
         return index
-    position = range(n)[index]
+    if isinstance(index, tuple) or index is None or np.ndim(index) > 1:
+        raise InputError(
+            "an index selects samples: a number, a slice, or a row of numbers or bools"
+        )
+    if np.ndim(index) == 1:
+        return np.asarray(index, None if len(index) else int)  # type: ignore[arg-type]
+    position = range(n)[index]  # type: ignore[index]
     return slice(position, position + 1)

@@ -48,6 +48,8 @@ class Axis:
 
     #: Whether rare patterns, pooled into one condition, can be tested so.
     suits_pools = True
+    #: Whether the columns of a mean over samples are the mean of their columns.
+    linear = True
 
     def columns(self, sides: Sequence[np.ndarray], setup: Setup) -> list[np.ndarray]:
         """(samples, k) for each side, or nothing if there are too few samples."""
@@ -80,7 +82,7 @@ class Variance(Axis):
 
     kind: str = "distribution"
     of: Axis = SCALAR
-    suits_pools = False
+    suits_pools = linear = False
 
     def columns(self, sides: Sequence[np.ndarray], setup: Setup) -> list[np.ndarray]:
         fewest = min(map(len, sides))
@@ -91,6 +93,8 @@ class Variance(Axis):
 
 class Quantiles(Scalar):
     """The shares of samples below `QUANTILES`."""
+
+    linear = False
 
     def columns(self, sides: Sequence[np.ndarray], setup: Setup) -> list[np.ndarray]:
         pooled = np.concatenate(super().columns(sides, setup))
@@ -137,6 +141,8 @@ class PerDefect(Named):
 
 class Unexplained(Named):
     """What a line through the origin leaves of the second half of the columns, given the first."""
+
+    linear = False
 
     def columns(self, sides: Sequence[np.ndarray], setup: Setup) -> list[np.ndarray]:
         given, values = np.hsplit(np.concatenate(sides, dtype=float), 2)

@@ -18,7 +18,7 @@ from xytopo.measures.chunk import Setup
 #: The least and the most processor time for one ensemble; and that for a single frame.
 LEAST_SECONDS, MOST_SECONDS, FRAME_SECONDS = 0.3, 7.5, 3.0
 #: Between those, the time for each sample and for each of its sites.
-_SAMPLE_SECONDS, _SITE_SECONDS = 8e-4, 1e-7
+_SAMPLE_SECONDS, _SITE_SECONDS = 5e-4, 3e-8
 
 
 def evenly_spaced(samples: np.ndarray, most: int) -> np.ndarray:

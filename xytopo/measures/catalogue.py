@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from xytopo.core.spins import Spins
+from xytopo.core.tables import Table
 from xytopo.geometry.curves import CAPTIONS, PATH_NAMES
 from xytopo.measures import axes
-from xytopo.measures.chunk import Chunk
+from xytopo.measures.chunk import Chunk, Setup
 from xytopo.measures.measure import Measure, Stage
 from xytopo.measures.structure import DIRECTION, STRUCTURE
 from xytopo.physics.correlation import correlations_of
@@ -75,7 +77,7 @@ def _loops(chunk: Chunk) -> np.ndarray:
 MEASURES = [
     # The energy responds to nearly every fault, and so it gets the largest share.
     _thermodynamic("energy", "Energy", unit="J per site", weight=7, fault="temperature"),
-    variance("energy", "the energy", weight=2),
+    replace(variance("energy", "the energy", weight=2), fault="temperature"),
     _distribution("energy"),
     _thermodynamic("magnetization", "Magnetization", unit="per site", weight=2),
     variance("magnetization", "the magnetization"),
@@ -138,3 +140,14 @@ def catalogue(features: Iterable[str] = (), direction: bool = False) -> dict[str
         measures.append(Measure(name, name, axis=axis, stage=Stage.FEATURES, slow=True))
         measures.append(variance(name, name, axis=axes.Variance(of=axis)))
     return {measure.name: measure for measure in measures}
+
+
+def measure_chunk(stage: Stage, setup: Setup, spins: Spins) -> Table:
+    """Every measure of this stage that these spins have."""
+    chunk = Chunk(spins, setup)
+    found = {
+        each.name: each.compute(chunk)
+        for each in MEASURES
+        if each.compute and each.stage == stage and spins.space in each.spaces
+    }
+    return {name: values for name, values in found.items() if values is not None}

@@ -41,7 +41,7 @@ class Setup:
     @classmethod
     def of(cls, spins: Spins, settings: Settings) -> "Setup":
         """For spins of this kind, on this lattice."""
-        shells = distance_shells(spins).merged_beyond(EXACT_DISTANCES)
+        shells = distance_shells(spins.grid).merged_beyond(EXACT_DISTANCES)
         return cls(settings, np.array(settings.thresholds), shells, spins.grid, spins.space)
 
     @property

@@ -14,6 +14,7 @@ import numpy as np
 from xytopo.core.lattice import Lattice
 from xytopo.core.parallel import Workers, chunks, run
 from xytopo.core.spins import Spins
+from xytopo.core.tables import Table
 from xytopo.measures.axes import Axis, Regions
 from xytopo.measures.chunk import Setup
 from xytopo.measures.filters import Filter, Modes, Place
@@ -34,7 +35,7 @@ class Channel(NamedTuple):
 
 
 def channels(setup: Setup) -> list[Channel]:
-    """Those of `batch_maps`, in order."""
+    """Those of `finished_maps`, in order."""
     axes = "xyz" if setup.space.shape else "xy"
     parts = [f" ({axis} component)" for axis in axes] if setup.space.shape else [""]
     bonds = ["the bonds along y", "the bonds along x"]
@@ -57,30 +58,45 @@ def batch_size(sizes: Sequence[int], sites: int) -> int:
 
 def batch_maps(
     spins: Spins, samples: np.ndarray, batch: int, with_spins: bool, workers: Workers
-) -> tuple[np.ndarray, np.ndarray]:
-    """Means over whole batches of these samples, with the batches last.
-
-    Returns
-    -------
-    maps : (channels, H, W, batches) float32
-        Each less its mean over the lattice, which other measures test. Those of the spins'
-        components are left out unless ``with_spins``.
-    spectra : (2, H, W // 2 + 1, batches) float32
-    """
+) -> Table:
+    """The `finished_maps` of whole batches of these samples."""
     count = len(samples) // batch
     batches = np.arange(count * batch) // batch
     parts = chunks(len(batches), spins.lattice[0] * spins.lattice[1])
     tasks = ((spins[samples[part]], batches[part]) for part in parts)
     results = run(partial(_batch_sums, with_spins), tasks, workers if len(parts) > 1 else 1)
-    totals: list[np.ndarray] = []
+    totals: Table = {}
     for part, sums in zip(parts, results, strict=True):
-        totals = totals or [np.zeros((len(s), count, *s.shape[2:]), np.float32) for s in sums]
-        for total, each in zip(totals, sums, strict=True):
-            total[:, batches[part.start] : batches[part.stop - 1] + 1] += each
-    cos, sin, spectra, *field = (total / batch for total in totals)
-    maps = as_channels(cos, sin.reshape(2, -1, *sin.shape[1:]), spins.grid)
-    maps += [_centred(each, spins.grid.sites) for each in field]
-    return np.moveaxis(np.concatenate(maps), 1, -1), np.moveaxis(spectra, 1, -1)
+        for name, each in sums.items():
+            if name not in totals:
+                totals[name] = np.zeros((len(each), count, *each.shape[2:]), np.float32)
+            totals[name][:, batches[part.start] : batches[part.stop - 1] + 1] += each / batch
+    return finished_maps(totals, spins.grid)
+
+
+def sample_maps(spins: Spins, with_spins: bool) -> Table:
+    """(channels, n, ...) maps of each sample. The spins have no channel unless ``with_spins``."""
+    field = single_precision(spins)
+    cos, sin = bond_maps(field, spins.grid)
+    spectra = np.stack([power(each, spins.lattice) for each in (field, at_sites(sin, -1))])
+    spectra[..., 0, 0] = 0  # the magnetization, which has measures of its own
+    maps = {"cos": cos, "sin": sin.reshape(-1, *cos.shape[1:]), "spectra": spectra / spins.n_sites}
+    return maps | {"field": field if with_spins else field[:0]}
+
+
+def finished_maps(means: Table, grid: Lattice) -> Table:
+    """From means of `sample_maps`, what the measures test, with the batches last.
+
+    Returns
+    -------
+    "bond_maps" : (channels, H, W, batches) float32
+        Each less its mean over the lattice, which other measures test.
+    "spectra" : (2, H, W // 2 + 1, batches) float32
+    """
+    cos, sin = means["cos"], means["sin"]
+    bonds = as_channels(cos, sin.reshape(2, -1, *sin.shape[1:]), grid)
+    maps = np.concatenate([*bonds, _centred(means["field"], grid.sites)])
+    return {"bond_maps": np.moveaxis(maps, 1, -1), "spectra": np.moveaxis(means["spectra"], 1, -1)}
 
 
 def as_channels(cos: np.ndarray, sin: np.ndarray, grid: Lattice) -> list[np.ndarray]:
@@ -123,18 +139,10 @@ class Maps(Axis):
         return (), f"{place} (the {channel.title})"
 
 
-def _batch_sums(with_spins: bool, task: tuple[Spins, np.ndarray]) -> list[np.ndarray]:
+def _batch_sums(with_spins: bool, task: tuple[Spins, np.ndarray]) -> Table:
     """(channels, batches, ...) sums over the samples of each batch in a chunk."""
-    spins, batches = task
-    field = single_precision(spins)
-    cos, sin = bond_maps(field, spins.grid)
-    spectra = np.stack([power(each, spins.lattice) for each in (field, at_sites(sin, -1))])
-    spectra[..., 0, 0] = 0  # the magnetization, which has measures of its own
-    maps = [cos, sin.reshape(-1, *cos.shape[1:]), spectra / spins.n_sites, field][: 3 + with_spins]
-    starts = np.flatnonzero(np.diff(batches, prepend=-1))
-    if len(starts) == len(batches):
-        return maps
-    return [_sums(each, starts) for each in maps]
+    starts = np.flatnonzero(np.diff(task[1], prepend=-1))
+    return {name: _sums(each, starts) for name, each in sample_maps(task[0], with_spins).items()}
 
 
 def _sums(maps: np.ndarray, starts: np.ndarray) -> np.ndarray:

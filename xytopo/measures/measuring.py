@@ -15,14 +15,18 @@ from xytopo.core.progress import progress_bar
 from xytopo.core.spins import Spins
 from xytopo.core.tables import Table, stacked
 from xytopo.geometry.curves import NAMES
-from xytopo.hamiltonians import HamiltonianLike, attach
-from xytopo.io.arrays import SpinsLike, as_spins
+from xytopo.hamiltonians import Hamiltonian, HamiltonianLike, attach, parse
+from xytopo.io.arrays import SpinsLike, as_spins, load_in_parts
+from xytopo.io.parts import SpinsInParts
+from xytopo.io.paths import is_paths
 from xytopo.measures.budget import measure_paths
-from xytopo.measures.catalogue import MEASURES, catalogue
+from xytopo.measures.catalogue import catalogue, measure_chunk
+from xytopo.measures.census import Whole, is_large, take_census
 from xytopo.measures.chunk import Chunk, Setup
 from xytopo.measures.features import Features, checked_features, evaluate
 from xytopo.measures.measure import Stage
-from xytopo.measures.measurements import Measurements, Part, frozen
+from xytopo.measures.measurements import Measurements
+from xytopo.measures.part import Part
 from xytopo.measures.settings import Settings
 from xytopo.physics.conditions import split_conditions
 from xytopo.topology.filtration import PlaquetteRule
@@ -54,14 +58,25 @@ def measure(
     (Measurements of Spins(100 × 8×8, polar, torus), 'consistent')
     """
     features = checked_features(features)
-    spins = attach(as_spins(spins, temperature=temperature), hamiltonian)
-    settings = Settings.of(spins, plaquette, thresholds, diameter_samples, None, list(features))
-    check_memory(spins.values.nbytes)
-    labels = {name: copy(each) if each.strides[0] else each for name, each in spins.labels.items()}
-    own = spins.replace(values=spins.values.copy(), valid=copy(spins.valid), labels=labels)
-    measuring = Measuring(Setup.of(spins, settings), features, workers, progress)
-    measured = measuring.survey(Measurements(frozen(own), settings, {}))
+    whole = attach(opened(spins, temperature), hamiltonian)
+    settings = Settings.of(whole, plaquette, thresholds, diameter_samples, None, list(features))
+    measuring = Measuring(Setup.of(whole, settings), features, workers, progress)
+    measured = measuring.hold(whole)
+    if (spins := measured.spins) is whole:
+        check_memory(spins.values.nbytes)
+        labels = {k: copy(each) if each.strides[0] else each for k, each in spins.labels.items()}
+        spins = spins.replace(values=spins.values.copy(), valid=copy(spins.valid), labels=labels)
+    measured = measuring.survey(replace(measured, spins=spins).frozen())
     return measuring.topology(measured, [group.members[0] for group in split_conditions(spins)])
+
+
+def opened(given: SpinsLike, temperature: float | np.ndarray | None = None) -> Whole:
+    """Spins, or files that have been checked but not yet read."""
+    if is_paths(given):
+        return load_in_parts(given, temperature=temperature)
+    if isinstance(given, SpinsInParts):
+        return given.with_labels(temperature=temperature)
+    return as_spins(given, temperature=temperature)
 
 
 @dataclass(frozen=True)
@@ -73,9 +88,28 @@ class Measuring:
     workers: Workers
     progress: bool
 
+    def hold(self, whole: Whole) -> Measurements:
+        """The spins in memory, or if they are too many, a subsample and a census."""
+        if not is_large(whole, self.setup):
+            return Measurements(as_spins(whole), self.setup.settings, {})
+        spins, census = take_census(whole, self.setup, self.workers, self.progress)
+        return Measurements(spins, self.setup.settings, {}, census)
+
+    def current(self, measured: Measurements) -> Measurements:
+        """Without what the user's functions gave, if they may have changed under their names."""
+        parts, hamiltonian = dict(measured.parts), parse(self.setup.settings.hamiltonian)
+        if self.features:
+            parts.pop(Stage.FEATURES, None)
+        if hamiltonian.family == Hamiltonian.family and Stage.THERMODYNAMICS in parts:
+            some = measured.spins[:4]
+            stored = parts[Stage.THERMODYNAMICS].values["energy"][:4]
+            if not np.allclose(hamiltonian.energy(some) / some.n_sites, stored):
+                del parts[Stage.THERMODYNAMICS]
+        return replace(measured, parts=parts)
+
     def survey(self, measured: Measurements) -> Measurements:
         """With the features and the thermodynamics of every sample."""
-        everything = [np.arange(len(measured))]
+        everything = [np.arange(len(measured.spins))]
         measured = self._with(Stage.FEATURES, measured, everything)
         return self._with(Stage.THERMODYNAMICS, measured, everything)
 
@@ -84,7 +118,7 @@ class Measuring:
         measured = self._with(Stage.TOPOLOGY, measured, conditions)
         return self._with(Stage.DIAMETERS, measured, conditions)
 
-    def alone(self, name: str, spins: Spins) -> np.ndarray:
+    def alone(self, name: str, spins: Whole) -> np.ndarray:
         """One measure of all samples."""
         task = partial(_measure_alone, name, self.setup)
         return stacked(over_samples(task, spins, self.workers), len(spins))[name]
@@ -110,23 +144,13 @@ class Measuring:
         check_memory(4 * len(NAMES) * outputs * len(samples))
         parts = chunks(len(samples), max(spins.lattice[0] * spins.lattice[1], outputs))
         tasks = (spins[samples[part]] for part in parts)
-        results = run(partial(_measure_chunk, stage, self.setup), tasks, self.workers)
+        results = run(partial(measure_chunk, stage, self.setup), tasks, self.workers)
         with progress_bar(len(samples), stage, self.progress) as bar:
             for part, result in zip(parts, results, strict=True):
                 bar.update(part.stop - part.start)
                 yield result
 
 
-def _measure_chunk(stage: Stage, setup: Setup, spins: Spins) -> Table:
-    chunk = Chunk(spins, setup)
-    found = {
-        each.name: each.compute(chunk)
-        for each in MEASURES
-        if each.compute and each.stage == stage and spins.space in each.spaces
-    }
-    return {name: values for name, values in found.items() if values is not None}
-
-
-def _measure_alone(name: str, setup: Setup, spins: Spins) -> Table:
+def _measure_alone(name: str, setup: Setup, spins: Whole) -> Table:
     compute: Any = catalogue()[name].compute
-    return {name: compute(Chunk(spins, setup))}
+    return {name: compute(Chunk(as_spins(spins), setup))}

@@ -12,6 +12,8 @@ from xytopo.core.errors import InputError
 from xytopo.core.spins import Spins
 from xytopo.geometry.descriptors import threshold_grid
 from xytopo.hamiltonians import HamiltonianLike, resolve
+from xytopo.io.arrays import as_spins
+from xytopo.io.parts import SpinsInParts
 from xytopo.topology.filtration import PlaquetteRule, filter_chunk
 
 #: Results hold each curve of each condition at this many thresholds at most.
@@ -31,7 +33,7 @@ class Settings:
     @classmethod
     def of(
         cls,
-        spins: Spins,
+        spins: Spins | SpinsInParts,
         plaquette: PlaquetteRule | None = None,
         thresholds: int | ArrayLike | None = None,
         diameter_samples: int | None = None,
@@ -41,9 +43,13 @@ class Settings:
         """With the defaults for these spins in place of None."""
         check_count("diameter_samples", diameter_samples)
         plaquette = "corners" if plaquette is None else plaquette
-        filter_chunk(spins[:0], plaquette)  # refuses an unknown rule before the work starts
-        grid = threshold_grid(thresholds, spins.max_distance)
-        grid = np.unique(np.nan_to_num(grid, posinf=spins.max_distance, neginf=0))
+        if not len(spins):
+            raise InputError("there are no samples")
+        filter_chunk(
+            Spins(np.zeros((0, 3, 3))), plaquette
+        )  # refuses an unknown rule before the work starts
+        grid = threshold_grid(thresholds, spins.space.max_distance)
+        grid = np.unique(np.nan_to_num(grid, posinf=spins.space.max_distance, neginf=0))
         if len(grid) > MOST_THRESHOLDS:
             raise InputError(
                 f"a report takes at most {MOST_THRESHOLDS} thresholds, not {len(grid):,}: "
@@ -51,7 +57,9 @@ class Settings:
             )
         paths = None if diameter_samples is None else int(diameter_samples)
         names = tuple(sorted(features or ()))
-        return cls(plaquette, tuple(grid.tolist()), paths, resolve(spins, hamiltonian), names)
+        return cls(
+            plaquette, tuple(grid.tolist()), paths, resolve(as_spins(spins[0]), hamiltonian), names
+        )
 
     def check_same(self, wanted: "Settings", subject: str) -> None:
         """Refuse, by the name of the setting, what was measured otherwise than it is wanted."""

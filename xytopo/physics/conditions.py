@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from xytopo.core.errors import InputError
 from xytopo.core.labels import TOLERANCE
 from xytopo.core.spins import Spins
 from xytopo.physics.patterns import PatternClass, classify_patterns
@@ -90,6 +91,8 @@ def split_conditions(*ensembles: Spins) -> list[Group]:
     [('T = 0.2', [1]), ('T = 0.8', [0, 2])]
     """
     starts = np.cumsum([0, *map(len, ensembles)])
+    if not starts[-1]:
+        raise InputError("there are no samples")
     temperatures, level = _temperature_levels(ensembles)
     classes, pattern = classify_patterns(ensembles)
 

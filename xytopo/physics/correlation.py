@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from xytopo.core.lattice import Lattice
 from xytopo.core.parallel import Workers, over_samples
 from xytopo.core.spins import Spins
 from xytopo.io.arrays import SpinsLike, as_spins
@@ -61,7 +62,7 @@ def correlation(spins: SpinsLike, *, workers: Workers = None) -> "pd.DataFrame":
     import pandas as pd
 
     spins = as_spins(spins)
-    shells = distance_shells(spins)
+    shells = distance_shells(spins.grid)
     measure = partial(sample_correlations, shells=shells)
     samples = np.concatenate(list(over_samples(measure, spins, workers)))
     groups = split_conditions(spins)
@@ -82,11 +83,11 @@ def correlation(spins: SpinsLike, *, workers: Workers = None) -> "pd.DataFrame":
     )
 
 
-def distance_shells(spins: Spins) -> Shells:
+def distance_shells(lattice: Lattice) -> Shells:
     """Group the displacements between valid sites of this lattice by their length."""
     # Doubling an open axis keeps the Fourier transform from wrapping around it.
-    grid = tuple(np.where(spins.periodic, 1, 2) * spins.lattice)
-    valid = np.ones(spins.lattice) if spins.valid is None else spins.valid.astype(float)
+    grid = tuple(np.where(lattice.periodic, 1, 2) * lattice.shape)
+    valid = lattice.sites.astype(float)
     pairs = _summed_products(power(valid[None, None], grid), grid)[0].round()
     dy, dx = (np.minimum(np.arange(side), side - np.arange(side)) for side in grid)
     squared = np.add.outer(dy**2, dx**2).ravel()

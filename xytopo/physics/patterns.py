@@ -24,11 +24,14 @@ def classify_patterns(ensembles: tuple[Spins, ...]) -> tuple[list[PatternClass],
     if not len(patterns):
         return [PatternClass()], index + 1
     spins = ensembles[0]
-    parts = chunks(len(patterns), spins.n_sites)
+    parts = chunks(len(patterns), spins.grid.n_sites)
     invariants = np.concatenate([_invariants(patterns[part], spins) for part in parts])
     distinct, first, kind = np.unique(invariants, axis=0, return_index=True, return_inverse=True)
     # Charge conjugation can change the pair distance, so a class has that of its first pattern.
-    counts, distances = distinct[:, 0], pattern_distance(patterns[first], spins.periodic).round(9)
+    counts, distances = (
+        distinct[:, 0],
+        pattern_distance(patterns[first], spins.grid.periodic).round(9),
+    )
     order = np.lexsort([distances, counts])
     classes = [
         PatternClass(int(counts[i]), float(distances[i]), _offset(patterns[first[i]], spins))
@@ -43,8 +46,8 @@ def _distinct_patterns(ensembles: tuple[Spins, ...]) -> tuple[np.ndarray, np.nda
     indices = []
     for spins in ensembles:
         found = [-1]
-        if spins.defects is not None:
-            targets = spins.defects[:1] if spins.defects.strides[0] == 0 else spins.defects
+        if (targets := spins.defects) is not None:
+            targets = targets[:1] if targets.strides[0] == 0 else targets
             halves = (2 * targets).astype(np.int8)
             found = [seen.setdefault(pattern.tobytes(), len(seen)) for pattern in halves]
         indices.append(np.broadcast_to(found, len(spins)))
@@ -77,6 +80,6 @@ def _offset(pattern: np.ndarray, spins: Spins) -> tuple[int, int] | None:
     if len(places) != 2 or pattern.sum() != 0:
         return None
     step = np.abs(places[0] - places[1])
-    step = np.where(spins.periodic, np.minimum(step, pattern.shape - step), step)
+    step = np.where(spins.grid.periodic, np.minimum(step, pattern.shape - step), step)
     dy, dx = np.sort(step) if spins.grid.is_square else step
     return int(dy), int(dx)

@@ -1,5 +1,6 @@
 """Columns whose means stand for a curve, a variance or a distribution."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,6 +71,16 @@ def below_quantiles(values: np.ndarray, quantiles: np.ndarray, margin: float) ->
     """Whether each of (n, 1) values is below each quantile. Ties within ``margin`` agree."""
     levels = np.sort(values[:, 0])[(quantiles * len(values)).astype(int)]
     return (values <= levels + margin).astype(np.float32)
+
+
+def residual_z(values: Sequence[np.ndarray], given: Sequence[np.ndarray]) -> np.ndarray:
+    """(k,) z of two sides' (n, k) values, less what (n, 1) ``given`` values explain within each."""
+    y, x = (np.concatenate([side - side.mean(axis=0) for side in each]) for each in (values, given))
+    slopes = (x * y).sum(axis=0) / max(np.sum(x**2), 1e-300)
+    rest = Moments.of(*(side - slopes * cause for side, cause in zip(values, given, strict=True)))
+    return np.divide(
+        rest.fake - rest.real, rest.error, out=np.zeros(len(slopes)), where=rest.error > 0
+    )
 
 
 def mean_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

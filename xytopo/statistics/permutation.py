@@ -8,7 +8,7 @@ random permutations of the samples adjusts every p-value (Westfall and Young's m
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -113,11 +113,13 @@ class PermutationTest:
         fake: Columns,
         ready: Mapping[str, Permuted] | None = None,
         trends: Sequence[float] | np.ndarray = (),
+        batches: Mapping[str, float] | None = None,
     ) -> dict[str, Evidence]:
         """Add a condition, and return its evidence.
 
         ``ready`` holds further measures, whose z is known. ``trends`` are this condition's values
-        of the functions that a varying shift is matched with.
+        of the functions that a varying shift is matched with. ``batches`` gives, for measures whose
+        rows are means, the samples in each.
         """
         by_size = defaultdict(list)  # a costly measure may have been taken on fewer samples
         for name in real:
@@ -127,6 +129,11 @@ class PermutationTest:
             families = [(real[name], fake[name]) for name in names]
             permuted = permute(families, len(self._largest), self.tolerance, self.rng)
             results |= zip(names, permuted, strict=True)
+        for name, size in (batches or {}).items():
+            slack, resolution = results[name].slack, results[name].resolution
+            results[name] = replace(
+                results[name], slack=slack * size**0.5, resolution=resolution / size**0.5
+            )
         found = {}
         for name, each in {**results, **(ready or {})}.items():
             found[name] = self.weigh(each, self.weights.get(name, 1))

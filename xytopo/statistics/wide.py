@@ -15,7 +15,7 @@ from xytopo.statistics.permuted import Permuted, leftover_autocorrelation
 
 
 def standardised(
-    blocks: Iterable[np.ndarray], n: int, batch: int, tolerance: float
+    blocks: Iterable[np.ndarray], n: int, batch: float, tolerance: float
 ) -> tuple[Permuted, Moments]:
     """Compare the first ``n`` batches of (k, batches) blocks of columns with the others.
 
@@ -45,7 +45,7 @@ def exceeded_square(columns: int, chance: float) -> float:
     return NormalDist().inv_cdf(chance / (2 * max(columns, 1))) ** 2
 
 
-def _statistics(block: np.ndarray, n: int, batch: int) -> tuple[np.ndarray, ...]:
+def _statistics(block: np.ndarray, n: int, batch: float) -> tuple[np.ndarray, ...]:
     total = block.shape[1]
     m, centre = total - n, block.mean(axis=1)
     block -= centre[:, None]

@@ -5,17 +5,18 @@ from numpy.typing import ArrayLike
 
 from xytopo.core.parallel import Workers
 from xytopo.hamiltonians import HamiltonianLike
-from xytopo.io.arrays import as_spins
 from xytopo.measures.features import Features
+from xytopo.measures.measuring import opened
 from xytopo.physics.conditions import split_conditions
 from xytopo.statistics.weights import unweighted
 from xytopo.topology.filtration import PlaquetteRule
 from xytopo.validation.checks import check_ensemble
 from xytopo.validation.decorrelation import decorrelate
 from xytopo.validation.direction import Preference
+from xytopo.validation.large import census_notes, whole_checks
 from xytopo.validation.repeats import is_discrete
 from xytopo.validation.results import Analysis, ConditionAnalysis
-from xytopo.validation.sides import Ensemble, surveyed, unpacked
+from xytopo.validation.sides import Ensemble, held, measuring_for, unpacked
 from xytopo.validation.summarising import Summariser, label, source
 
 
@@ -44,9 +45,9 @@ def analyze(
     1  magnetization    1.0
     """
     spins, earlier = unpacked(spins)
-    spins = as_spins(spins, temperature=temperature)
-    (measured,), measuring = surveyed(
-        [spins],
+    whole = opened(spins, temperature)
+    measuring = measuring_for(
+        [whole],
         [earlier],
         features,
         workers,
@@ -56,6 +57,8 @@ def analyze(
         diameter_samples=diameter_samples,
         hamiltonian=hamiltonian,
     )
+    measured = measuring.survey(held(whole, earlier, measuring))
+    spins = measured.spins
     groups = split_conditions(spins)
     members, series = [group.members[0] for group in groups], decorrelate([measured], groups)
     if spins.log_weights is not None:  # images and curves take samples of equal weight
@@ -70,5 +73,11 @@ def analyze(
     discrete = is_discrete(spins)
     (preference,) = Preference.of_sides(series, spins.planar, discrete)
     checks = check_ensemble(spins, [each for (each,) in series], "", discrete, preference)
-    notes = tuple(summariser.notes())
-    return Analysis(conditions, tuple(checks), source(spins), summariser.settings(), notes)
+    notes = (*census_notes([measured], [""]), *summariser.notes())
+    return Analysis(
+        conditions,
+        whole_checks(checks, [measured], series, discrete),
+        source(spins, len(measured)),
+        summariser.settings(),
+        notes,
+    )

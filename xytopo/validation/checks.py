@@ -29,13 +29,13 @@ def check_ensemble(
     samples, checks = f"{side} samples".strip(), []
     if len(spins) > 1:
         checks += [_repeats(conditions, side, samples, repeats_by_chance)]
-        checks += [_outliers(conditions, side, samples)]
+        checks += [check_outliers(_members(conditions), [each.wild for each in conditions], side)]
     if spins.lengths is not None or not spins.planar:
         checks.append(_lengths(spins, side, samples))
     if "defect_error" in conditions[0].values:
         wrong = [each.values["defect_error"] > 0 for each in conditions]
         text = f"{_count(wrong)} {samples} have other defects than their target."
-        checks.append(_check("defects", side, conditions, wrong, text))
+        checks.append(_check("defects", side, _members(conditions), wrong, text))
     if preference is not None and len(spins) > 1:
         checks.append(_global_angle(preference, side, samples))
     return checks
@@ -61,7 +61,7 @@ def check_copies(
         ends = np.cumsum(list(map(len, fakes)))[:-1]
         to_train = np.split(nearest(np.concatenate(prints), train)[1], ends)
         squares = list(map(np.minimum, squares, to_train))
-        originals, pool = "real or training samples", 1 + len(train) / sum(map(len, reals))
+        originals, pool = "known ones", 1 + len(train) / sum(map(len, reals))
     copied = [
         (each <= max(fake.twin_square, 1e-8)) & ~fake.wild
         for each, fake in zip(squares, fakes, strict=True)
@@ -78,22 +78,26 @@ def check_copies(
         noise = sum(1 / sum(each.n_effective for each in side) for side in (reals, fakes))
         allowed = expected + 4 * np.sqrt(2 * pool * expected * (1 - expected) * noise) + 4 * noise
         text += f" With so few states, {expected:.0%} would be by chance."
-    return _check("copies", "generated", fakes, copied, text, allowed)
+    return _check("copies", "generated", _members(fakes), copied, text, allowed)
 
 
 def _check(
     name: str,
     side: str,
-    conditions: Sequence[Series],
+    members: Sequence[np.ndarray],
     faulty: Sequence[np.ndarray],
     text: str,
     allowed: float = 0,
 ) -> Check:
     """A check that fails if more than the ``allowed`` share of the samples is at fault."""
-    indices = [each.members[flags] for each, flags in zip(conditions, faulty, strict=True)]
+    indices = [each[flags] for each, flags in zip(members, faulty, strict=True)]
     share = float(np.concatenate(faulty).mean())
     samples = () if share <= allowed else tuple(np.sort(np.concatenate(indices)).tolist())
     return Check(name, side, bool(share <= allowed), share, text, samples)
+
+
+def _members(conditions: Sequence[Series]) -> list[np.ndarray]:
+    return [each.members for each in conditions]
 
 
 def _met_twice(series: Series) -> float:
@@ -126,16 +130,17 @@ def _repeats(conditions: Sequence[Series], side: str, samples: str, by_chance: b
         elif by_chance:
             text += " Spins with few states repeat by chance."
     faulty = [each.recurs | near for each, near in zip(conditions, twins, strict=True)]
-    check = _check("repeats", side, conditions, faulty, text, allowed=by_chance)
+    check = _check("repeats", side, _members(conditions), faulty, text, allowed=by_chance)
     return replace(check, value=max(n - distinct, noisy) / n)
 
 
-def _outliers(conditions: Sequence[Series], side: str, samples: str) -> Check:
-    wild = [each.wild for each in conditions]
+def check_outliers(members: Sequence[np.ndarray], wild: Sequence[np.ndarray], side: str) -> Check:
+    """From the indices of each condition's samples, and which of them are wild."""
+    samples = f"{side} samples".strip()
     text = (
         f"{_count(wild)} {samples} lie far from the others in energy, anisotropy or magnetization."
     )
-    return _check("outliers", side, conditions, wild, text)
+    return _check("outliers", side, members, wild, text)
 
 
 def _lengths(spins: Spins, side: str, samples: str) -> Check:

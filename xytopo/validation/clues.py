@@ -178,6 +178,8 @@ class Clues:
 
     def _temperature(self, measure: Measure, seen: Sighting) -> Clue | None:
         """No measure shows a change of temperature more clearly than the energy does."""
+        if measure.of:
+            return self._fluctuations(seen)
         test = self.reading.test
         evidence = test.evidence[seen.conditions[0]] if len(seen.conditions) == 1 else test.common
         clearest = max(np.abs(each.z).max() for each in evidence.values())
@@ -186,7 +188,25 @@ class Clues:
         text = (
             f"The generated samples are too {'hot' if seen.z > 0 else 'cold'}: "
             f"{self._fitted(seen.conditions) or f'their energy is {self._numbers(seen)}'}. "
-            "Is the temperature or the coupling in other units, or the noise scaled?"
+        )
+        rough = sum(self.tested[i].roughness for i in seen.conditions) / np.sqrt(
+            len(seen.conditions)
+        )
+        if abs(rough) > max(_SUSPECT, 0.2 * abs(seen.z)):
+            text += "But for that energy they are too "
+            text += "rough. Is noise left over?" if rough > 0 else "smooth. Is the output blurred?"
+        else:
+            text += "Is the temperature or the coupling in other units, or the noise scaled?"
+        return abs(seen.z), Diagnosis("temperature", text)
+
+    def _fluctuations(self, seen: Sighting) -> Clue | None:
+        if not seen.real > 0:
+            return None
+        cause = "Is the noise truncated, or each sample normalised?"
+        text = (
+            f"The energy fluctuates too {'much' if seen.z > 0 else 'little'} for one temperature: "
+            f"its variance is {seen.fake / seen.real:.0%} of the real one{self._scope(seen)}. "
+            f"{'Are several temperatures mixed?' if seen.z > 0 else cause}"
         )
         return abs(seen.z), Diagnosis("temperature", text)
 

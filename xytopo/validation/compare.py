@@ -12,6 +12,7 @@ from xytopo.hamiltonians import HamiltonianLike, parse
 from xytopo.io.pairs import as_pair
 from xytopo.measures.catalogue import catalogue
 from xytopo.measures.features import Features
+from xytopo.measures.measurements import Measurements
 from xytopo.physics.conditions import Group
 from xytopo.topology.filtration import PlaquetteRule
 from xytopo.validation.clues import Clues
@@ -19,11 +20,19 @@ from xytopo.validation.diagnoses import clearest, unexplained
 from xytopo.validation.differences import Reading
 from xytopo.validation.explanation import explain
 from xytopo.validation.inspection import Direction, Inspection
+from xytopo.validation.large import census_notes
 from xytopo.validation.matching import SIDES, match
-from xytopo.validation.notes import shuffling_notes, thinning_notes
+from xytopo.validation.notes import shuffling, thinning_notes
 from xytopo.validation.pair_distances import distance_scores
 from xytopo.validation.results import Comparison, ConditionComparison, Unmatched
-from xytopo.validation.sides import Ensemble, as_tested, surveyed, training_fingerprints, unpacked
+from xytopo.validation.sides import (
+    Ensemble,
+    as_tested,
+    held,
+    known_fingerprints,
+    measuring_for,
+    unpacked,
+)
 from xytopo.validation.summaries import Summary
 from xytopo.validation.summarising import Summariser, label, source
 from xytopo.validation.testing import Tested, Tester
@@ -108,10 +117,10 @@ def compare(
     if direction not in (None, "ignore", "test"):
         raise InputError(f'direction must be "ignore", "test" or None, not {direction!r}')
     (real, earlier_real), (fake, earlier_fake) = unpacked(real), unpacked(fake)
-    ensembles, groups, notes = match(*as_pair(real, fake, temperature))
-    sides, measuring = surveyed(
-        ensembles,
-        (earlier_real, earlier_fake),
+    wholes, earlier = as_pair(real, fake, temperature, in_parts=True), (earlier_real, earlier_fake)
+    measuring = measuring_for(
+        wholes,
+        earlier,
         features,
         workers,
         progress,
@@ -120,10 +129,13 @@ def compare(
         diameter_samples=diameter_samples,
         hamiltonian=hamiltonian,
     )
+    sides = [held(*side, measuring) for side in zip(wholes, earlier, strict=True)]
+    ensembles, groups, notes = match(sides[0].spins, sides[1].spins)
+    sides = list(map(measuring.survey, map(Measurements.restated, sides, ensembles)))
     setup = measuring.setup
     if direction is None and parse(setup.settings.hamiltonian).direction_matters(setup.grid):
         direction = "test"
-    memorised = None if train is None else training_fingerprints(train, ensembles[0], measuring)
+    memorised = known_fingerprints(sides[0], train, measuring)
     matched = [group for group in groups if all(map(len, group.members))]
     measures = catalogue(setup.settings.features, direction == "test")
     seen = Inspection.of(sides, matched, measures, direction)
@@ -145,7 +157,7 @@ def compare(
     doubts += ["direction"] if seen.direction_is_in_doubt else []
     if test.p_value <= alpha:
         clues += Clues(reading, tested, conditions)
-        notes += [] if diagnoses else shuffling_notes(ensembles, seen.series)
+        clues += [] if diagnoses else shuffling([s.spins for s in tested_sides], seen.series)
     diagnoses += unexplained(clearest(clues), diagnoses)
 
     unmatched, independent = _unmatched(groups), independent_samples(seen.series)
@@ -165,10 +177,16 @@ def compare(
         distance_scores=tuple(distance_scores(conditions)),
         checks=checks,
         unmatched=unmatched,
-        real=source(ensembles[0]),
-        fake=source(ensembles[1]),
+        real=source(sides[0].spins, len(sides[0])),
+        fake=source(sides[1].spins, len(sides[1])),
         settings=settings | {"permutations": test.permutations} | summariser.settings(),
-        notes=(*notes, *rounding, *thinning_notes(seen.series), *summariser.notes()),
+        notes=(
+            *notes,
+            *census_notes(sides, SIDES),
+            *rounding,
+            *thinning_notes(seen.series),
+            *summariser.notes(),
+        ),
     )
 
 

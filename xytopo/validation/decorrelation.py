@@ -18,8 +18,6 @@ from xytopo.validation import outliers, repeats, twins
 
 #: Energy, magnetization and two correlations, which every kind of spin has, lead the probes.
 _GENERAL_PROBES = 4
-#: What it costs to flip one Ising spin.
-_FLIP_ENERGY = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +96,7 @@ def decorrelate(
         return []
     slow = [m for m in (measures or catalogue(sides[0].settings.features)).values() if m.slow]
     discrete = all(repeats.is_discrete(side.spins) for side in sides)
-    quantum = _FLIP_ENERGY / sides[0].spins.n_sites * discrete
+    quantum = outliers.quantum(sides[0].spins.grid, discrete)
     tables = [
         [
             side.rows(members, Stage.THERMODYNAMICS, Stage.FEATURES)
@@ -147,6 +145,10 @@ def _unthinned(
     else:
         probes = _probes(values, slow, wild)[:, :_GENERAL_PROBES]
         chain = thinning.find_chains(probes)
+        if not chain.any():  # short chains are best told apart by where they point
+            chain = thinning.find_chains(
+                _standardised(steady(values["global_direction"][:, :2]), wild)
+            )
     order = np.argsort(chain, kind="stable")
     episode = np.empty_like(order)
     episode[order] = repeats.episodes(identity[order])
@@ -230,9 +232,11 @@ def _probes(values: Table, slow: Sequence[Measure], wild: np.ndarray) -> np.ndar
     for measure in slow:
         if (column := values.get(measure.name)) is not None:
             columns.append(binned(column if measure.stage == Stage.FEATURES else steady(column)))
-    probes = np.column_stack(columns)
-    calm = probes[~wild]
-    probes[wild] = 0
+    return _standardised(np.column_stack(columns), wild)
+
+
+def _standardised(values: np.ndarray, wild: np.ndarray) -> np.ndarray:
+    probes, calm = np.zeros(values.shape), values[~wild].astype(float, copy=False)
     if len(calm):
         calm -= calm[0].copy()  # a constant must come out as exactly 0
         calm -= calm.mean(axis=0)

@@ -118,8 +118,8 @@ def unexplained(diagnoses: Sequence[Diagnosis], by: Sequence[Diagnosis]) -> list
     return [each for each in diagnoses if "outliers" not in faults or each.fault not in shifted]
 
 
-def of_samples(check: Check, spins: Spins) -> Diagnosis:
-    """From a failed check of copies, outliers or repeats."""
+def of_samples(check: Check, example: Spins | None) -> Diagnosis:
+    """From a failed check of copies, outliers or repeats, and a sample at fault."""
     fault: Any = check.name
     text = {
         "copies": "They are no independent evidence. Has the generator memorised its data?",
@@ -129,7 +129,7 @@ def of_samples(check: Check, spins: Spins) -> Diagnosis:
         "does this too (give the samples once, with log_weights), and so does a shuffled chain "
         "(give it in order).",
     }[fault]
-    example = spins[check.samples[0]] if fault == "outliers" else None
+    example = example if fault == "outliers" else None
     return Diagnosis(
         fault, f"{check.text} {text}", None, check.samples, check.side, example=example
     )

@@ -96,9 +96,9 @@ class Preference:
             each[:, columns].reshape(shape)
             for each in (self.mean, other.mean, np.hypot(self.error, other.error))
         )
-        length = np.linalg.norm(ours, axis=2, keepdims=True) + ROUNDING
-        along = np.sum(ours * theirs, axis=2, keepdims=True) / length**2
-        nearest = ours * along.clip(1 - _STRENGTH, 1 + _STRENGTH)
+        weighted = ours / errors**2
+        along = np.sum(weighted * theirs, axis=2) / (np.sum(weighted * ours, axis=2) + ROUNDING)
+        nearest = ours * along.clip(1 - _STRENGTH, 1 + _STRENGTH)[..., None]
         z = float(np.abs((theirs - nearest) / errors).max())
         return z if z > CRITICAL - 1 + np.log(len(self.mean)) / CRITICAL else 0.0
 

@@ -1,7 +1,7 @@
 """What two ensembles tell before any test: their independent samples, and their plain faults."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from xytopo.validation.checks import check_copies, check_ensemble
 from xytopo.validation.decorrelation import Series, decorrelate
 from xytopo.validation.diagnoses import Clue, Diagnosis, of_direction, of_samples
 from xytopo.validation.direction import Preference
+from xytopo.validation.large import whole_checks
 from xytopo.validation.matching import SIDES
 from xytopo.validation.repeats import is_discrete
 from xytopo.validation.results import Finding
@@ -66,8 +67,11 @@ class Inspection:
     @property
     def direction_is_in_doubt(self) -> bool:
         """Whether the sides differ in a preference, and nobody has said if that matters."""
-        undecided = self.direction is None and bool(self.series)
-        return undecided and self.preferences[0].disagreement(self.preferences[1]) > 0
+        return self.direction is None and self._disagreement > 0
+
+    @property
+    def _disagreement(self) -> float:
+        return self.preferences[0].disagreement(self.preferences[1]) if self.series else 0
 
     def direction_clues(self) -> list[Clue]:
         """See `of_direction`."""
@@ -84,7 +88,9 @@ class Inspection:
         for i in (1, 0):
             own, spins = [pair[i] for pair in self.series], self.sides[i].spins
             checks += check_ensemble(spins, own, SIDES[i], by_chance, self.preferences[i])
-        return tuple(checks)
+        if all(each.exists for each in self.preferences) and not self._disagreement:
+            checks = [_shared(each) if each.name == "global_angle" else each for each in checks]
+        return whole_checks(checks, self.sides, self.series, self.discrete)
 
     def diagnoses(self, checks: Sequence[Check], findings: Sequence[Finding]) -> list[Diagnosis]:
         """Copies, outliers on one side alone, and outliers or repeats of which one has more."""
@@ -94,8 +100,14 @@ class Inspection:
             alone = len(failed) == 1 and name != "repeats"
             if failed and (alone or _differs(findings, measure)):
                 worst = max(failed, key=lambda check: check.value)
-                found.append(of_samples(worst, self.sides[SIDES.index(worst.side)].spins))
+                found.append(
+                    of_samples(worst, self.sides[SIDES.index(worst.side)].sample(worst.samples))
+                )
         return found
+
+
+def _shared(check: Check) -> Check:
+    return replace(check, passed=True, text=f"{check.text} Both sides agree in this.")
 
 
 def _differs(findings: Sequence[Finding], measure: str) -> bool:

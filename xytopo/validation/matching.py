@@ -17,6 +17,11 @@ _LOOK = 32
 def match(real: Spins, fake: Spins) -> tuple[tuple[Spins, ...], list[Group], list[str]]:
     """Both ensembles with the labels that they lend each other, their conditions, and notes."""
     sides, notes = [real, fake], []
+    stored = [
+        str(side.provenance["hamiltonian"]) for side in sides if "hamiltonian" in side.provenance
+    ]
+    if len(set(stored)) > 1:
+        notes.append(f"The two sides store different Hamiltonians, {' and '.join(stored)}.")
     if (bare := _only_one_without("temperature", sides)) is not None:
         groups = split_conditions(sides[1 - bare].replace(defects=None))
         if len(groups) > 1:

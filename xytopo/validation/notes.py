@@ -8,11 +8,14 @@ from xytopo.core.spins import Spins
 from xytopo.physics.bonds import bond_maps, single_precision
 from xytopo.statistics.neighbours import nearest
 from xytopo.validation.decorrelation import Series
+from xytopo.validation.diagnoses import Clue, Diagnosis
 from xytopo.validation.matching import SIDES
 from xytopo.validation.verdict import ENOUGH
 
 #: The samples, and the sites a side, in which a shuffled chain is looked for.
 _SAMPLES, _CORNER = 2000, 10
+#: A shuffled chain feigns so many standard errors in a slow measure, and more the slower it is.
+_FEIGNED = 12
 
 
 def thinning_notes(series: Sequence[Sequence[Series]]) -> Iterator[str]:
@@ -34,7 +37,7 @@ def thinning_notes(series: Sequence[Sequence[Series]]) -> Iterator[str]:
             )
 
 
-def shuffling_notes(ensembles: Sequence[Spins], series: Sequence[Sequence[Series]]) -> list[str]:
+def shuffling(ensembles: Sequence[Spins], series: Sequence[Sequence[Series]]) -> list[Clue]:
     """On a side whose samples have nearer neighbours than the other's, but not next to them."""
     largest = max(series, key=lambda pair: min(len(each.kept) for each in pair))
     n = min(_SAMPLES, *(len(each.kept) for each in largest))
@@ -46,11 +49,14 @@ def shuffling_notes(ensembles: Sequence[Spins], series: Sequence[Sequence[Series
     gap, error = real.mean() - fake.mean(), np.sqrt(2 * (real.var() + fake.var()) / n)
     if not abs(gap) > max(4 * error, 0.1 * real.mean()):
         return []
-    return [
-        f"The {SIDES[int(gap > 0)]} samples resemble each other more than the others do, though "
-        "not in their order. If they are a shuffled Markov chain, that alone can explain the "
-        "verdict: give them in order."
-    ]
+    side = SIDES[int(gap > 0)]
+    text = (
+        f"The {side} samples resemble each other more than the others do, though not in their "
+        "order. If they are a shuffled Markov chain, that alone can explain the verdict: give "
+        "them in order."
+    )
+    near, far = sorted([real.mean(), fake.mean()])
+    return [(_FEIGNED * far / max(near, 1e-3), Diagnosis("repeats", text, side=side))]
 
 
 def _closeness(spins: Spins, samples: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from xytopo.core.lattice import Lattice
 from xytopo.core.tables import Table
 from xytopo.statistics import outliers
 from xytopo.statistics.columns import ROUNDING
@@ -16,27 +17,32 @@ _EXPECTED = np.array([1e-4, 0.03])
 _SEVERAL = 3
 
 
-def far_out(conditions: Sequence[Sequence[Table]], quantum: float) -> list[list[np.ndarray]]:
+def quantum(grid: Lattice, discrete: bool) -> float:
+    """The smallest step of the energy per site: with few states, that of an Ising flip."""
+    return 8 / grid.n_sites if discrete else ROUNDING
+
+
+def far_out(conditions: Sequence[Sequence[Table]], least_spread: float) -> list[list[np.ndarray]]:
     """Whether each sample is far from the bulk of every side; indexed ``[condition][ensemble]``.
 
-    ``quantum`` is the smallest step of the energy per site, for spins with few states.
+    ``least_spread`` is the `quantum`.
     """
     found: list[list[np.ndarray]] = []
     sizes = [[len(table["energy"]) for table in each] for each in conditions]
     chances = _EXPECTED / np.sum(sizes, axis=0).max()
     for block in _blocks(conditions):
         sides = [np.concatenate(list(map(_gauges, side))) for side in zip(*block, strict=True)]
-        wild = _beyond_fences(sides, max(quantum, ROUNDING), chances)
+        wild = _beyond_fences(sides, least_spread, chances)
         ends = np.cumsum([[len(table["energy"]) for table in each] for each in block], axis=0).T
         split = (np.split(flags, stops[:-1]) for flags, stops in zip(wild, ends, strict=True))
         found += map(list, zip(*split, strict=True))
     return found
 
 
-def bad_runs(values: Table, order: np.ndarray, quantum: float) -> np.ndarray:
+def bad_runs(values: Table, order: np.ndarray, least_spread: float) -> np.ndarray:
     """For the samples in this order, whether they are in a run that is off, if this is no chain."""
     gauges = _gauges(values)[order].T
-    return np.any([outliers.shifted_runs(each, max(quantum, ROUNDING)) for each in gauges], axis=0)
+    return np.any([outliers.shifted_runs(each, least_spread) for each in gauges], axis=0)
 
 
 def burn_in(energy: np.ndarray, wild: np.ndarray, chain: np.ndarray, slow: bool) -> np.ndarray:

@@ -1,10 +1,12 @@
 """From a column of a map that differs to a diagnosis with its place."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xytopo.core.lattice import Lattice
 from xytopo.measures.chunk import Setup
-from xytopo.measures.filters import Modes, Place, Pyramid
+from xytopo.measures.filters import Modes, Place, Pyramid, Waves
 from xytopo.measures.maps import Maps
 from xytopo.physics.spectra import wave_numbers
 from xytopo.validation.diagnoses import CAUSES, Diagnosis, Fault
@@ -32,6 +34,11 @@ def describe(
         return _of_mode(place, shift, wave_numbers(setup.grid.shape).flat[column], setup, scope)
     if issubclass(axis.filter, Pyramid) and cores and cores.sites[place.sites].mean() >= 0.5:
         fault = "core"
+    if (
+        axis.filter is Waves
+        and (waves := wave_numbers(setup.grid.shape)).flat[column % waves.size] < 2
+    ):
+        fault, place = "local", replace(place, text="one side of a slow drift across the lattice")
     if fault == "seam" and number < 2 and all(setup.grid.periodic):
         place, shown, title = _both_seams(place, maps, number) or (place, shown, title)
 
@@ -75,4 +82,4 @@ def _both_seams(place: Place, maps: np.ndarray, axis: int) -> tuple[Place, np.nd
     if not (place.sites == seams[axis]).all() or shifts[1 - axis] / shifts[axis] < 0.5:
         return None
     shown = np.where(seams[0], maps[0], np.where(seams[1], maps[1], maps[:2].mean(axis=0)))
-    return Place("the wrap-around of y and x", seams.any(axis=0)), shown, "cosine of the bonds"
+    return Place("the wrap-around of y and x", seams[0] | seams[1]), shown, "cosine of the bonds"

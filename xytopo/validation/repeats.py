@@ -17,8 +17,8 @@ _FEW_STATES = 16
 def is_discrete(spins: Spins) -> bool:
     """Whether spins take few values, as in Ising and clock models, so that samples may recur."""
     for index in np.linspace(0, len(spins) - 1, 5).astype(int):  # the first may be a cold start
-        sample = spins.values[index] if spins.planar else spins.values[index] @ np.sqrt([1, 2, 3])
-        values = (sample if spins.valid is None else sample[spins.valid]).ravel()[:4096]
+        states = spins.space.components(spins.values[index][spins.grid.sites][:4096])
+        values = (np.sqrt([1, 2, 3])[: len(states)] @ states).round(7)
         if len(np.unique(values)) > min(0.75 * len(values), _FEW_STATES):
             return False
     return True

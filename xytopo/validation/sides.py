@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from xytopo.core.parallel import Workers
-from xytopo.core.spins import Spins
-from xytopo.io.pairs import as_pair
-from xytopo.io.paths import is_paths
+from xytopo.io.joining import check_alike
+from xytopo.io.pairs import read_side
+from xytopo.measures.census import Whole
 from xytopo.measures.chunk import Setup
 from xytopo.measures.features import Features, checked_features
 from xytopo.measures.measure import Stage
@@ -26,21 +26,19 @@ Ensemble = Any
 
 def unpacked(given: Ensemble) -> tuple[Any, Measurements | None]:
     """What to read the spins from, and any measurements that come with them."""
-    measured = given if isinstance(given, Measurements) else None
-    if is_paths(given) and not isinstance(given, list | tuple):
-        measured = stored_measurements(given)
+    measured = given if isinstance(given, Measurements) else stored_measurements(given)
     return (given, None) if measured is None else (measured.spins, measured)
 
 
-def surveyed(
-    ensembles: Sequence[Spins],
+def measuring_for(
+    ensembles: Sequence[Whole],
     earlier: Sequence[Measurements | None],
     features: Features | None,
     workers: Workers,
     progress: bool,
     **stated: Any,
-) -> tuple[list[Measurements], Measuring]:
-    """Each ensemble with its thermodynamics, and the means to measure more.
+) -> Measuring:
+    """The means to measure these ensembles alike.
 
     ``stated`` holds settings, or None for their defaults. Where every side has been measured
     ``earlier``, the first one's settings are the defaults.
@@ -54,9 +52,15 @@ def surveyed(
         defaults = vars(earlier[0].settings)
     given = {name: value for name, value in stated.items() if value is not None}
     settings = Settings.of(ensembles[0], **defaults | given)
-    measuring = Measuring(Setup.of(ensembles[0], settings), features, workers, progress)
-    sides = [_still_valid(*side, settings) for side in zip(ensembles, earlier, strict=True)]
-    return [measuring.survey(side) for side in sides], measuring
+    return Measuring(Setup.of(ensembles[0], settings), features, workers, progress)
+
+
+def held(whole: Whole, earlier: Measurements | None, measuring: Measuring) -> Measurements:
+    """An ensemble with what is known of it so far."""
+    if earlier is None:
+        return measuring.hold(whole)
+    earlier.settings.check_same(measuring.setup.settings, whole.source or repr(earlier.spins))
+    return measuring.current(earlier).restated(whole)
 
 
 def as_tested(
@@ -80,23 +84,23 @@ def as_tested(
         if stored is not side.spins:  # no move changes the topology
             stale |= {Stage.TOPOLOGY, Stage.DIAMETERS}
         parts = {stage: part for stage, part in side.parts.items() if stage not in stale}
-        side = measuring.survey(replace(side, spins=placed, parts=parts))
+        census = None if stale else side.census
+        side = measuring.survey(replace(side, spins=placed, parts=parts, census=census))
         tested.append(measuring.topology(side, samples))
     return tested, [note] * bool(note)
 
 
-def training_fingerprints(train: Ensemble, like: Spins, measuring: Measuring) -> np.ndarray:
-    """(n, modes) of samples that are read as the real ones were."""
+def known_fingerprints(
+    real: Measurements, train: Ensemble | None, measuring: Measuring
+) -> np.ndarray | None:
+    """Of all that may have been copied, beyond the real samples at hand."""
+    found = [real.census.samples["fingerprint"]] if real.census else []
     train, earlier = unpacked(train)
-    spins = as_pair(like, train)[1]
-    if earlier is not None and (part := earlier.parts.get(Stage.THERMODYNAMICS)):
-        return part.values["fingerprint"]
-    return measuring.alone("fingerprint", spins)
-
-
-def _still_valid(spins: Spins, earlier: Measurements | None, settings: Settings) -> Measurements:
-    """What was measured of these spins earlier, if anything."""
-    if earlier is None:
-        return Measurements(spins, settings, {})
-    earlier.settings.check_same(settings, spins.source or repr(earlier.spins))
-    return earlier.restated(spins)
+    if train is not None:
+        whole = read_side("train", train, True, like=real.spins)
+        check_alike(real.spins, whole, ("real", whole.source or "train"))
+        if earlier and earlier.census:
+            found.append(earlier.census.samples["fingerprint"])
+        else:
+            found.append(measuring.alone("fingerprint", whole))
+    return np.concatenate(found, dtype=np.float32) if found else None

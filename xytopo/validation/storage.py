@@ -70,7 +70,7 @@ def rounding_step(spins: Spins) -> float:
 def with_noise(spins: Spins, width: float, seed: int | list[int]) -> Spins:
     """The spins, each turned at random by about ``width`` radians."""
     # A plain small seed may be the one that made the samples.
-    rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(0x5707, seed)))
+    rng = np.random.default_rng(np.random.SeedSequence(0, spawn_key=(0x5707, *np.ravel(seed))))
     values = rng.normal(0, width, spins.values.shape)
     values += spins.values
     if not spins.planar:

@@ -21,6 +21,7 @@ from xytopo.statistics.weights import relative_weights, weighted_mean
 from xytopo.topology.images import FINEST_DEFAULT_PIXEL, mean_image
 from xytopo.validation.decorrelation import Series
 from xytopo.validation.densities import from_densities
+from xytopo.validation.large import whole_summary
 from xytopo.validation.summaries import Band, Histogram, Label, MeanImage, Source, Summary
 
 _EXAMPLES = 3
@@ -85,7 +86,7 @@ class Summariser:
             topology = tested.rows(chosen[index], Stage.TOPOLOGY, Stage.DIAMETERS)
             examples = np.linspace(0, len(members) - 1, min(_EXAMPLES, len(members))).astype(int)
             densities, reweighted = judged if each is series[-1] else (None, {})
-            yield Summary(
+            summary = Summary(
                 n=len(each),
                 n_effective=worth,
                 n_independent=len(each.kept),
@@ -104,6 +105,7 @@ class Summariser:
                 densities=densities,
                 reweighted=reweighted,
             )
+            yield whole_summary(summary, side, each, condition)
 
     def settings(self) -> dict[str, Any]:
         """How the energy, the images and the curves were measured."""
@@ -160,9 +162,9 @@ def label(condition: Condition) -> Label:
     return Label(condition.label, condition.temperature, condition.distance, condition.n_defects)
 
 
-def source(spins: Spins) -> Source:
-    """An ensemble as results name it."""
-    n, (height, width) = len(spins), spins.lattice
+def source(spins: Spins, n: int) -> Source:
+    """An ensemble of ``n`` samples, of which these are some or all, as results name it."""
+    height, width = spins.lattice
     description = f"{n:,} sample{'s' * (n > 1)} of {height}×{width}, {spins.kind}"
     return Source(spins.source, n, description, spins.reading, spins.provenance)
 

@@ -1,7 +1,7 @@
 """Putting the independent samples of each condition to the permutation test."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from xytopo.measures.measure import Measure, Stage
 from xytopo.measures.measurements import Measurements
 from xytopo.measures.measuring import Measuring
 from xytopo.physics.conditions import Group
-from xytopo.statistics.columns import Moments
+from xytopo.statistics.columns import Moments, residual_z
 from xytopo.statistics.distance import squared_distance
 from xytopo.statistics.permutation import PermutationTest
 from xytopo.statistics.scores import wasserstein_scores
@@ -23,6 +23,7 @@ from xytopo.statistics.wide import standardised
 from xytopo.validation import placement
 from xytopo.validation.decorrelation import Series, repeated
 from xytopo.validation.inspection import Inspection
+from xytopo.validation.large import batch_tables
 from xytopo.validation.verdict import start_test
 
 #: The smooth functions of the temperature, and of the pair distance, that errors are matched with.
@@ -45,6 +46,8 @@ class Tested:
         The defects, in the frame of the maps that have them in one place.
     distance : (float, float)
         See `squared_distance`.
+    roughness : float
+        By how many standard errors the short waves are stronger than the energy alone explains.
     size : float
         The number of samples that the difference of two means is as precise as.
     """
@@ -54,6 +57,7 @@ class Tested:
     maps: Table
     pattern: np.ndarray | None
     distance: tuple[float, float]
+    roughness: float
     size: float
 
 
@@ -97,60 +101,87 @@ class Tester:
     def _add(
         self, group: Group, series: Sequence[Series], size: float, trends: np.ndarray
     ) -> Tested:
+        whole, whole_batch = batch_tables(self.sides, series, self.seen.spins_are_comparable)
         samples = [each.members[each.kept] for each in series]
         batch = batch_size(list(map(len, samples)), self.sides[0].spins.n_sites)
-        tables, pattern = self._maps(group, samples, batch)
+        tables, pattern = self._maps(group, samples, batch, lattice_frame=not whole[0])
         repeats = repeated(series[0], series[1], self.seen.discrete)
         for table, side, each, repeat in zip(tables, self.sides, series, repeats, strict=True):
             table |= side.rows(each.members[each.kept], *Stage)
             table |= {"repeats": 1.0 * repeat, "wild_samples": 1.0 * each.wild[each.kept]}
 
-        shared = tables[0].keys() & tables[1].keys()
-        narrow, wide, moments, scores, maps = {}, {}, {}, {}, {}
+        shared, in_whole = (pair[0].keys() & pair[1].keys() for pair in (tables, whole))
+        narrow, scores = self._columns(tables, group.condition.pooled)
+        moments = {name: Moments.of(*columns) for name, columns in narrow.items()}
+        distance, roughness = self._distance(narrow), _roughness(narrow)
+        wide, maps, batches = {}, {}, {}
         for name, measure in self.measures.items():
-            axis = measure.axis
-            if measure.source not in shared or measure.unless in shared:
+            axis, of_all = measure.axis, measure.source in in_whole
+            if not (of_all or measure.source in shared):
                 continue
-            values = [table[measure.source] for table in tables]
-            if isinstance(axis, Maps):
+            values = [table[measure.source] for table in (whole if of_all else tables)]
+            if isinstance(axis, Maps) and len(axis.places_on(self.setup)):
                 maps[measure.source] = values[1].mean(axis=3) - values[0].mean(axis=3)
                 blocks, n = axis.blocks(values, self.setup), values[0].shape[3]
-                if len(axis.places_on(self.setup)):
-                    wide[name], moments[name] = standardised(blocks, n, batch, self.test.tolerance)
+                each_of = whole_batch if of_all else batch
+                wide[name], moments[name] = standardised(blocks, n, each_of, self.test.tolerance)
+            elif of_all and axis.linear and name in narrow:
+                narrow[name], batches[name] = axis.columns(values, self.setup), whole_batch
+                moments[name] = replace(Moments.of(*narrow[name]), spread=moments[name].spread)
+
+        real, fake = ({name: pair[side] for name, pair in narrow.items()} for side in (0, 1))
+        evidence = self.test.add(real, fake, wide, trends, batches)
+        named = (name for name in self.measures if name in moments)
+        moments = {name: moments[name].of_columns(evidence[name].columns) for name in named}
+        return Tested(moments, scores, maps, pattern, distance, roughness, size)
+
+    def _columns(
+        self, tables: Sequence[Table], pooled: bool
+    ) -> tuple[dict[str, list[np.ndarray]], dict[str, tuple[float, float]]]:
+        """Both sides' columns of every measure that is no map, and its scores if it has any."""
+        shared, found, scores = tables[0].keys() & tables[1].keys(), {}, {}
+        for name, measure in self.measures.items():
+            axis = measure.axis
+            if measure.source not in shared or measure.unless in shared or isinstance(axis, Maps):
                 continue
+            values = [table[measure.source] for table in tables]
             if values[0].shape[1:] != values[1].shape[1:]:
                 raise InputError(f"feature {name!r} must give as many values on each side")
-            suits = axis.suits_pools or not group.condition.pooled
-            if suits and (columns := axis.columns(values, self.setup)):
-                narrow[name], moments[name] = (columns[0], columns[1]), Moments.of(*columns)
-                ours, theirs = map(axis.scored, values, columns)
+            if (axis.suits_pools or not pooled) and (columns := axis.columns(values, self.setup)):
+                found[name], (ours, theirs) = columns, map(axis.scored, values, columns)
                 if ours is not None and theirs is not None:
                     scores[name] = wasserstein_scores(ours, theirs)
-        real, fake = ({name: pair[side] for name, pair in narrow.items()} for side in (0, 1))
-        evidence = self.test.add(real, fake, wide, trends)
-        moments = {name: each.of_columns(evidence[name].columns) for name, each in moments.items()}
-        # Repeats grow with the number of samples, and diameters come from a varying share of them.
-        counted = [m for name in narrow if (m := self.measures[name]).stage != Stage.DIAMETERS]
-        counted = [m for m in counted if m.compute or m.of or m.stage == Stage.FEATURES]
-        distance = squared_distance([narrow[m.name] for m in counted], [m.weight for m in counted])
-        return Tested(moments, scores, maps, pattern, distance, size)
+        return found, scores
+
+    def _distance(self, columns: Mapping[str, Sequence[np.ndarray]]) -> tuple[float, float]:
+        """Without repeats, outliers and diameters, which depend on the number of samples."""
+        measures = (self.measures[name] for name in columns)
+        counted = [each for each in measures if each.compute or each.of or each.slow]
+        families = [(columns[each.name][0], columns[each.name][1]) for each in counted]
+        return squared_distance(families, [each.weight for each in counted])
 
     def _maps(
-        self, group: Group, samples: Sequence[np.ndarray], batch: int
+        self, group: Group, samples: Sequence[np.ndarray], batch: int, lattice_frame: bool
     ) -> tuple[list[Table], np.ndarray | None]:
         """Each side's maps by the names that measures know them by, and the defects' pattern."""
 
-        def maps(spins: Spins, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def maps(spins: Spins, chosen: np.ndarray) -> Table:
             return batch_maps(spins, chosen, batch, self.seen.spins_are_comparable, self.workers)
 
         pairs = [(side.spins, chosen) for side, chosen in zip(self.sides, samples, strict=True)]
-        tables = [dict(zip(("bond_maps", "spectra"), maps(*pair), strict=True)) for pair in pairs]
+        tables = [maps(*pair) if lattice_frame else {} for pair in pairs]
         if not placement.has_pattern(group):
             return tables, None
         aligned, pattern = placement.in_one_frame([spins[chosen] for spins, chosen in pairs])
         for table, spins in zip(tables, aligned, strict=False):
-            table["aligned_maps"] = maps(spins, np.arange(len(spins)))[0]
+            table["aligned_maps"] = maps(spins, np.arange(len(spins)))["bond_maps"]
         return tables, pattern
+
+
+def _roughness(columns: Mapping[str, Sequence[np.ndarray]]) -> float:
+    """A temperature moves every mean along its regression on the energy. Noise and blur do not."""
+    short = [rings[:, -2:].sum(axis=1, keepdims=True) for rings in columns["structure_rings"]]
+    return float(residual_z(short, columns["energy"])[0])
 
 
 def _trends(groups: Sequence[Group], sizes: np.ndarray) -> np.ndarray:

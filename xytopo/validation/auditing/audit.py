@@ -9,6 +9,7 @@ from xytopo.core.parallel import Workers
 from xytopo.core.spins import Spins
 from xytopo.hamiltonians import Hamiltonian, HamiltonianLike
 from xytopo.io.arrays import as_spins
+from xytopo.measures.measurements import Measurements
 from xytopo.physics.balance.excesses import Identities
 from xytopo.physics.balance.fit import Fit, Scores
 from xytopo.physics.conditions import split_conditions
@@ -21,7 +22,7 @@ from xytopo.validation.auditing.samples import Screening
 from xytopo.validation.auditing.testing import Testing
 from xytopo.validation.decorrelation import decorrelate
 from xytopo.validation.diagnoses import clearest, unexplained
-from xytopo.validation.sides import Ensemble, surveyed, unpacked
+from xytopo.validation.sides import Ensemble, measuring_for, unpacked
 from xytopo.validation.summarising import source
 from xytopo.validation.verdict import ENOUGH, FROZEN, check_test, decide
 
@@ -68,9 +69,10 @@ def audit(
     check_test(alpha, tolerance, seed)
     alpha, tolerance = float(alpha), float(tolerance)
     spins, hamiltonian = prepared(
-        as_spins(unpacked(spins)[0], temperature=temperature), hamiltonian
+        as_spins(unpacked(spins)[1] or spins, temperature=temperature), hamiltonian
     )
-    (measured,), measuring = surveyed([spins], [None], None, workers, progress)
+    measuring = measuring_for([spins], [None], None, workers, progress)
+    measured = measuring.survey(Measurements(spins, measuring.setup.settings, {}))
     groups = split_conditions(spins)
     series = [each for (each,) in decorrelate([measured], groups)]
     screening = Screening.of(spins, series, hamiltonian)
@@ -119,7 +121,7 @@ def audit(
         thermometers=describing.thermometers(testing.scopes[0].sums, identities),
         conditions=audited,
         checks=(*screening.checks, *describing.check_weights(audited, series)),
-        source=source(spins),
+        source=source(spins, len(spins)),
         settings=settings | {"seed": seed, "sign_flips": testing.test.permutations},
         notes=(*screening.notes(), *describing.notes(spins, strata, audited, failed)),
     )
