@@ -10,6 +10,7 @@ import multiprocessing
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import click
 import numpy as np
@@ -23,7 +24,6 @@ from xytopo.physics.measures import sample_measures
 
 SAMPLES = 1000
 PAPER_SAMPLES = 100
-REFINE = 10
 OFFSETS = [(0, 0), (0, 1), (1, 1), (2, 2), (0, 3), (0, 5)]
 COLD_AND_HOT = [0.2, 0.8]
 SCALARS = ["energy", "magnetization"]
@@ -33,8 +33,10 @@ CURVES = {
     "euler_graph": "χ_E",
     "diameter": "diameter",
 }
+COUNTS = {"handed_over": "handed over", "compare": "`compare` rejects", "audit": "`audit` rejects"}
 TRAINED = "L = 16"
 CROWDED = "16 defects, T = 0.1"
+RANDOM = "Random patterns"
 PUBLISHED = {
     "conditions": TRAINED,
     "samples": "The paper",
@@ -46,8 +48,9 @@ PUBLISHED = {
     "diameter": "(0.891)",
     "specific heat": "wrong",
     "Δν": "1e-05",
-    "repaired": "",
-    "rejected": "",
+    "handed over": "",
+    "`compare` rejects": "",
+    "`audit` rejects": "",
 }
 
 
@@ -59,7 +62,7 @@ class Condition:
 
     @property
     def heat_samples(self) -> int:
-        return 10_000 if len(self.defects) < 32 and self.group != CROWDED else 2000
+        return 2000 if len(self.defects) < 32 and self.group not in (CROWDED, RANDOM) else SAMPLES
 
 
 def pairs(size: int, offsets: Sequence[tuple[int, int]]) -> list[np.ndarray]:
@@ -78,11 +81,15 @@ def all_conditions() -> list[Condition]:
         "L = 32": (pairs(32, [(0, 0), (0, 5)]), COLD_AND_HOT),
         "L = 64": (pairs(64, [(0, 5)]), COLD_AND_HOT),
     }
+    rng = np.random.default_rng(0)
     return [
         Condition(group, pattern, temperature)
         for group, (patterns, temperatures) in groups.items()
         for pattern in patterns
         for temperature in temperatures
+    ] + [
+        Condition(RANDOM, xg.random_pairs(16, 1 + i % 6, seed=rng), temperature)
+        for i, temperature in enumerate(np.geomspace(0.05, 1.2, 50).tolist())
     ]
 
 
@@ -98,11 +105,11 @@ def sources(
     asked = condition.defects, condition.temperature
     for generator in map(xg.load_generator, models):
         name = "`{preset}`, {steps:,} steps".format_map(generator.network.provenance)
-        yield name, generator.generate(*asked, SAMPLES, seed=seed, workers=1)
+        yield name, generator.generate(*asked, SAMPLES, refine=0, seed=seed, workers=1)
     if not models:
-        plain = xg.load_generator().generate(*asked, condition.heat_samples, seed=seed, workers=1)
-        yield "`spinwave`", plain
-        yield "`spinwave`, refined", xg.refine(plain, REFINE, seed=1000 + seed, workers=1)
+        generate = partial(xg.load_generator().generate, *asked, condition.heat_samples, workers=1)
+        yield "`spinwave`, raw", generate(refine=0, seed=seed)
+        yield "`spinwave`", generate(seed=1000 + seed)
         yield "Exact samples", simulate(condition, 2000 + seed)
 
 
@@ -118,10 +125,10 @@ def score(models: Sequence[str], seed: int, condition: Condition) -> list[dict]:
     torch.set_num_threads(1)
     real = simulate(condition, 3000 + seed)
     real_curves, all_real = measure(real)
-    records = []
+    reference, records = xt.measure(real[:SAMPLES], diameter_samples=PAPER_SAMPLES, workers=1), []
     for name, fake in sources(models, condition, seed):
         fake_curves, all_fake = measure(fake)
-        result = xt.compare(real[:SAMPLES], fake[:SAMPLES], workers=1)
+        result = xt.compare(reference, fake[:SAMPLES], diameter_samples=PAPER_SAMPLES, workers=1)
         differences = result.conditions[0].differences
         records.append(
             {
@@ -134,8 +141,9 @@ def score(models: Sequence[str], seed: int, condition: Condition) -> list[dict]:
                 },
                 "heat": abs(all_fake["energy"].var() / all_real["energy"].var() - 1),
                 "defect_error": all_fake["defect_error"].mean(),
-                "repaired": fake.provenance.get("repaired", 0) / len(fake),
-                "rejected": result.verdict == "different",
+                "handed_over": fake.provenance.get("handed_over", 0) > 0,
+                "compare": result.verdict == "different",
+                "audit": xt.audit(fake[:SAMPLES], workers=1).verdict == "different",
             }
         )
     return records
@@ -151,8 +159,7 @@ def worst(records: pd.DataFrame) -> dict[str, str]:
         **{title: f"{least[name]:.3f} ({papers[name]:.3f})" for name, title in CURVES.items()},
         "specific heat": f"{most['heat']:.0%}",
         "Δν": f"{most['defect_error']:.1g}",
-        "repaired": f"{most['repaired']:.2%}" if most["repaired"] else "0",
-        "rejected": f"{records['rejected'].sum()} of {len(records)}",
+        **{title: f"{records[name].sum()} of {len(records)}" for name, title in COUNTS.items()},
     }
 
 

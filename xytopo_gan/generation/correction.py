@@ -47,7 +47,7 @@ class Correction:
         first = request.defects.reshape(len(request), -1).argmax(1)
         self._origins = np.stack(np.unravel_index(first, request.shape), axis=1)
         self._kind = self._kinds()
-        cold = (request.temperature < THAWED) & request.defects.any(axis=(1, 2))
+        cold = (request.temperature < THAWED) & (request.defects.any(axis=(1, 2)) | request.twisted)
         self.lone = ~cold & (np.bincount(self._kind)[self._kind] < LANES)
 
     def apply(self, angles: np.ndarray) -> None:

@@ -48,7 +48,7 @@ class Block:
         """Chains that all make the moves which any of their defects call for."""
         cores = np.abs(self.defects).max(axis=0)
         twist = sectors_of(self.angles) + twist_in_sector_zero(self.defects)
-        moves = Moves.suiting(cores.shape, cores, everywhere=bool(np.abs(twist).max() > 0.5))
+        moves = Moves.suiting(cores.shape, cores, everywhere=bool(np.abs(twist).max() > 0.501))
         temperature, rng = np.resize(self.temperature, LANES), np.random.default_rng(self.stream)
         return Chains.starting_at(self.angles, temperature, moves, rng)
 
@@ -85,7 +85,7 @@ def sweep_together(block: Block) -> tuple[np.ndarray, np.ndarray]:
     """
     pattern, temperature = block.defects[0], float(block.temperature[0])
     chains = block.start()
-    if block.scouts and pattern.any() and temperature < THAWED:
+    if block.scouts and temperature < THAWED:
         anneal(chains, temperature)
     runs, count = (_SCOUT_RUNS, LANES) if block.scouts else (1, len(block.angles))
     monitor, records = Monitor(pattern), chains.records(6 * runs, block.sweeps // 6)

@@ -121,10 +121,10 @@ class SpinGenerator:
         rng = np.random.default_rng(stream := np.random.SeedSequence(seed))
         request = Request.checked(defects, temperature, n, sector, rng)
         network.check(request.shape, request.temperature)
-        if sector is not None and not network.takes_sectors:
+        if not network.takes_sectors and request.twisted.any():
             raise InputError(
-                "the paper's networks cannot be given a sector, and know only the least twist: "
-                "use a spinwave model, or simulate"
+                "the paper's networks know only the sector of least twist: for another, use a "
+                "spinwave model, or simulate"
             )
 
         repaired_before, handed_over = network.repaired, 0

@@ -12,13 +12,14 @@ from xytopo.core.progress import progress_bar
 from xytopo.core.winding import windings
 from xytopo_gan.generation.request import Request
 from xytopo_gan.networks.base import Conditions, Generator
-from xytopo_gan.networks.devices import batch_sites, seeded
+from xytopo_gan.networks.devices import batch_sites, seeded, standard_settings
 from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator
 from xytopo_gan.simulation.patterns import check_possible
 
 Way = Literal["plain", "with density", "sketch"]
 
 
+@standard_settings()
 @torch.inference_mode()
 def draw(
     network: Generator,
@@ -52,6 +53,7 @@ def draw(
     return angles, log_q - np.log(request.ties) if how == "with density" else None
 
 
+@standard_settings()
 @torch.inference_mode()
 def log_density(network: SpinWaveGenerator, request: Request, angles: np.ndarray) -> np.ndarray:
     """(n,) ln q of any (n, H, W) angles that meet the request."""

@@ -10,12 +10,15 @@ from xytopo.core.errors import InputError
 from xytopo.core.numbers import as_numbers
 from xytopo.core.spins import Spins
 from xytopo_gan.simulation.arguments import check_memory, whole_number
+from xytopo_gan.simulation.bonds import branch_cuts, continuum_state
 from xytopo_gan.simulation.patterns import checked_pattern, sectors
 
 DEFAULT_SAMPLES = 1000
 
 #: While the network draws one sample, it needs the memory of so many finished ones.
 _WORKING_SAMPLES = 100
+#: On more sites than this, the network would take long to find that a pattern has no state.
+_LARGE = 64 * 64
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Request:
         """From a user's arguments, each of which is one for all samples or one for each."""
         patterns = np.asarray(as_numbers(defects, "defects"))
         temperatures = np.asarray(as_numbers(temperature, "temperature"))
+        if temperatures.ndim > 1 and temperatures.size in temperatures.shape:  # a row or a column
+            temperatures = temperatures.ravel()
         stack = patterns if patterns.ndim == 3 and len(patterns) else patterns[None]
         shape = checked_pattern(stack[0]).shape
         given = None if sector is None else _checked_sectors(sector, stack[0])
@@ -70,6 +75,10 @@ class Request:
             least = -np.broadcast_to(twist_in_sector_zero(blank.defects[: len(stack)]), (n, 2))
             turns = np.rint(least + rng.choice([-1e-9, 1e-9], (n, 2))).astype(int)
             ties = 2 ** (least % 1 == 0.5).sum(1)
+        if stack[0].size > _LARGE:
+            asked = zip(blank.defects, map(tuple, turns), strict=True)
+            for pattern, winding in {(p.tobytes(), w): (p, w) for p, w in asked}.values():
+                continuum_state(branch_cuts(pattern, winding))
         return cls(blank.defects, blank.temperature, turns, ties)
 
     def __len__(self) -> int:
@@ -81,6 +90,11 @@ class Request:
     @property
     def shape(self) -> tuple[int, int]:
         return self.defects.shape[1], self.defects.shape[2]
+
+    @property
+    def twisted(self) -> np.ndarray:
+        """(n,) whether each sample is to have more than the least twist."""
+        return np.abs(self.twist).max(axis=1) > 0.5 + 1e-9
 
     @property
     def twist(self) -> np.ndarray:

@@ -13,6 +13,7 @@ from torch import Tensor
 from xytopo.core.errors import InputError
 from xytopo.core.files import PathLike, replacing
 from xytopo_gan.networks.base import Generator
+from xytopo_gan.networks.devices import standard_settings
 from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator
 from xytopo_gan.networks.unet import UNet
 
@@ -65,6 +66,7 @@ def write_generator(generator: Generator, path: PathLike) -> None:
     write_tensors(path, "generator", generator.state_dict(), header)
 
 
+@standard_settings()
 def read_generator(path: PathLike) -> Generator:
     """The generator in a file or in a run's folder, on the CPU and ready to sample."""
     file = Path(path) / GENERATOR_FILE if Path(path).is_dir() else path

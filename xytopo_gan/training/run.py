@@ -18,7 +18,7 @@ from xytopo_gan.training.callbacks import Callback
 from xytopo_gan.training.data import TrainingSet
 from xytopo_gan.training.devices import this_process
 from xytopo_gan.training.folder import Record, claim, read_checkpoint
-from xytopo_gan.training.hamiltonian import with_hamiltonian
+from xytopo_gan.training.hamiltonian import check_data, with_hamiltonian
 from xytopo_gan.training.loop import Loop
 from xytopo_gan.training.monitor import Monitor
 from xytopo_gan.training.presets import Preset, find_preset
@@ -121,6 +121,8 @@ def train(
     with this_process(device) as process:
         spins = xt.load(data) if isinstance(data, str | os.PathLike) else xt.as_spins(data)
         samples = TrainingSet.from_spins(spins)
+        if not resume and settings.hamiltonian is not None:
+            check_data(spins, settings.hamiltonian)
         del spins  # twice the size of the samples
         if not resume:
             settings = settings.suited_to(samples.shape, samples.most_defects)

@@ -30,6 +30,8 @@ def test_the_file_records_the_conditions_and_the_refinement(generate):
 def test_the_command_says_what_was_done(generate):
     assert "Corrected 40 of them" in generate("-o a.npz --pair 0 3 -T 0.8 -n 40 --seed 0").output
     assert "uncorrected" in generate("-o b.npz --vortex-free -T 0.3 -n 4 --refine 0").output
+    assert xt.load("a.npz").log_q is None
+    assert xt.load("b.npz").log_q.shape == (4,)
 
 
 def test_a_sector_can_be_chosen(generate):

@@ -126,6 +126,7 @@ def test_like_refuses_what_the_model_cannot_draw(generator, changes, message):
         ({"defects": BLOCKS}, "no state"),
         ({"defects": np.stack([PAIR, PAIR, BLOCKS])}, "no state"),
         ({"defects": np.stack([PAIR, PAIR, 2 * PAIR])}, "-1, 0 or 1"),
+        ({"defects": np.pad(BLOCKS, 250)}, "no state"),
         ({"sector": (0, 4)}, "no state"),
         ({"defects": xg.vortex_pair(4, (0, 2)), "sector": (-1, 1.5)}, "whole numbers"),
         ({"sector": 1}, "two whole numbers"),
@@ -151,6 +152,9 @@ def test_a_run_of_any_preset_loads_and_generates(preset, tmp_path):
     assert (wrong == 0) == (preset == "spinwave")
     assert not fake.provenance["corrected"]
     assert (fake.log_q is not None) == (preset == "spinwave")
+    if preset != "spinwave":
+        with pytest.raises(xt.InputError, match="least twist"):
+            trained.generate(PAIR, 0.5, 2, sector=(1, 0))
     assert preset in repr(trained)
     with pytest.raises(xt.InputError, match="this model serves"):
         trained.generate(PAIR, 0.6)

@@ -59,6 +59,7 @@ def test_a_model_of_the_xy_hamiltonian_is_corrected(spins, tmp_path):
         ("paper-small", "xy", "critics alone"),
         ("spinwave", "xy:field=0.1", "no field"),
         ("spinwave", "ising", "XY model"),
+        ("spinwave", "xy:jx=1.5", "not in equilibrium"),
         (replace(SMALL, likelihood=0), None, "no loss"),
     ],
 )
