@@ -28,6 +28,7 @@ def test_every_excess_has_mean_zero_in_exact_samples(name):
     found = excesses(hamiltonian, spins)
     columns = [found.terms, found.heat, found.far, found.cosines, *found.sines, found.harmonics]
     columns += [found.power[0] - found.power[1], found.twists, found.turns, found.currents]
+    columns += [found.vortices, found.skew]
     assert max(largest_z(column) for column in columns if column is not None) < 4
 
 

@@ -177,3 +177,17 @@ def test_what_cannot_be_audited_is_refused(arguments, message):
 
 def test_few_samples_are_inconclusive():
     assert first(free()[:8]) == ("inconclusive", None)
+
+
+def test_a_sampler_that_makes_no_vortices_is_found_and_so_is_one_that_makes_unwanted_ones():
+    none = np.zeros((16, 16), int)
+    found = xt.audit(xg.simulate(16, 0.8, 200, none, seed=0, workers=1).replace(defects=None))
+    assert found.verdict == "different" and "too few vortices" in found.diagnoses[0].text
+    found = xt.audit(xt.Spins(free()[:200], temperature=0.8, defects=none))
+    assert found.verdict == "different" and "other defects" in found.diagnoses[0].text
+
+
+def test_an_antiferromagnet_needs_its_sign():
+    angles = free()[:200] + np.pi * (X + Y)
+    assert first(angles, hamiltonian="xy:jx=-1,jy=-1") == ("consistent", None)
+    assert "opposite sign" in xt.audit(xt.Spins(angles), 0.8).diagnoses[0].text

@@ -31,6 +31,8 @@ class Excesses:
         Of the energy, by the site that moves.
     far : (n, H, W)
         The same under large moves.
+    vortices : (n,) or None
+        Of their number under large moves, for continuous angles that are not pinned.
     noise : (n,)
         The summed squares of the small moves' changes of the energy.
     cosines : (n, 2, H, W)
@@ -56,6 +58,7 @@ class Excesses:
     heat: np.ndarray
     noise: np.ndarray
     far: np.ndarray
+    vortices: np.ndarray | None
     cosines: np.ndarray
     sines: np.ndarray
     skew: np.ndarray
@@ -124,13 +127,15 @@ class Identities:
             gauge = beta[:, 0] * self._gauge(field, moves.step[:, 0])
         excess = Field(-beta * drift)
         cosines, *sines = self._bond_maps(field, excess)
+        far, vortices = _far_excesses(moves, rng)
         whole = WholeMoves(moves, self.free_axes, rng)
         return Excesses(
             energy=beta.ravel() * whole.energy,
             terms=terms,
             heat=heat,
             noise=noise,
-            far=_far_excess(moves, rng),
+            far=far,
+            vortices=vortices,
             cosines=cosines,
             sines=np.array(sines),
             skew=self._skew(field, excess),
@@ -172,14 +177,18 @@ class Identities:
         return bool(self.free_axes) * 0.75 * step**2 * degree * (degree + (not planar)) * lever
 
 
-def _far_excess(moves: Moves, rng: np.random.Generator) -> np.ndarray:
-    """(n, H, W) the energy that large moves shed."""
-    excess = np.zeros(moves.field.x.shape)
+def _far_excesses(moves: Moves, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray | None]:
+    """The energy, by site, and the vortices that large moves shed."""
+    energy, vortices = np.zeros(moves.field.x.shape), None
+    if moves.spins.planar and moves.hamiltonian.states is None and not moves.pinned:
+        vortices = np.zeros(len(energy))
     for move in moves.large():
         cost = moves.beta * move.changes[0]
         made = accepted(move.weight * acceptance(cost), rng)
-        excess -= made * cost
-    return excess
+        energy -= made * cost
+        if vortices is not None:
+            vortices -= moves.new_vortices(move, made)
+    return energy, vortices
 
 
 def _summed_harmonics(field: Field, weight: np.ndarray) -> np.ndarray:

@@ -87,10 +87,11 @@ class Fit:
     def temperature_ratio(self) -> Estimate:
         """The temperature that fits over the labelled one, with the couplings as given.
 
-        Infinite if the samples are no more ordered than random ones, and NaN if they do not say.
+        Infinite if the samples are no more ordered than random ones, negative if they have the
+        opposite order, and NaN if they do not say.
         """
         ((scale, error),) = self._solve(self.given[:, None], np.ones(1))
-        if scale <= 0:
+        if -3 * error <= scale <= 0:
             return Estimate(np.inf, np.nan)
         return Estimate(float(1 / scale), float(error / scale**2))
 

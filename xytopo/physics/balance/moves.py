@@ -8,7 +8,7 @@ import numpy as np
 from xytopo.core.lattice import Lattice
 from xytopo.core.lazy import lazy
 from xytopo.core.spins import Spins
-from xytopo.core.winding import TIE, bond_angles
+from xytopo.core.winding import TIE, bond_angles, windings
 from xytopo.hamiltonians import Field, Hamiltonian, Site
 from xytopo.hamiltonians.terms import Term, evaluate
 
@@ -115,6 +115,24 @@ class Moves:
                     change += np.roll(previous, 1, axis + 1)
                     change -= self._at_rest(term, axis)
         return changes
+
+    def new_vortices(self, move: Move, made: np.ndarray) -> np.ndarray:
+        """(n,) how the number of vortices would change, summed over the moves that are ``made``."""
+        sample, y, x = np.nonzero(made)
+        height, width = self.grid.shape
+        # The 3 × 3 spins around each, before and after, and which of their plaquettes exist.
+        steps = np.arange(-1, 2)
+        rows, columns = (
+            (y[:, None] + steps)[:, :, None] % height,
+            (x[:, None] + steps)[:, None] % width,
+        )
+        before = self.spins.values[sample[:, None, None], rows, columns] * self.spins.space.fold
+        after = before.copy()
+        after[:, 1, 1] = np.arctan2(move.moved.y[sample, y, x], move.moved.x[sample, y, x])
+        exists = self.grid.bonds[0] & self.grid.shifted(self.grid.bonds[0], 1)
+        change = (np.abs(windings(after)) - np.abs(windings(before)))[:, :2, :2]
+        change = change * exists[rows[:, :2], columns[..., :2]]
+        return np.bincount(sample, change.sum(axis=(1, 2)), len(made))
 
     def _at_rest(self, term: Term, axis: int) -> np.ndarray:
         """(n, H, W) a term on each site, or on its two bonds along an axis, before any move."""

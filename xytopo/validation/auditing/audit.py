@@ -98,7 +98,8 @@ def audit(
     diagnoses = screening.diagnoses({outcome.family.name for outcome in failed})
     doubts = [each.fault for each in diagnoses]
     clues = [*Diagnosing(spins, identities, measuring.setup, fit, named).clues(failed)]
-    diagnoses += unexplained(clearest(clues or screening.direction_clues()), diagnoses)
+    if not screening.counts["states"]:  # which break every identity
+        diagnoses += unexplained(clearest(clues or screening.direction_clues()), diagnoses)
 
     worth, p_value = testing.scopes[0].worth, testing.test.p_value
     frozen = [

@@ -37,6 +37,7 @@ _AS_THEY_ARE = [
     "twists",
     "turns",
     "currents",
+    "vortices",
 ]
 
 

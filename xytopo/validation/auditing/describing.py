@@ -136,7 +136,7 @@ def explain(
         return f"{text} But the chains hardly moved for {'; '.join(frozen[:_NAMED])}."
     if doubts:
         return f"{text} But a few samples cannot be from equilibrium."
-    if np.isfinite(error := fit["temperature_ratio"].error):
+    if (error := fit["temperature_ratio"].error / abs(fit["temperature_ratio"].value)) < 0.3:
         text += f" The temperature is pinned down to {error:.2%}."
     return (
         f"{text} An audit cannot see a missing valley: if the sampler leaves out a whole family of "

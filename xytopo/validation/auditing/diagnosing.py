@@ -22,6 +22,9 @@ from xytopo.validation.places import describe, is_long
 _BY_LABEL, _RARE = 1.5, 1.5
 #: A seam is one of the lines too.
 _SEAM = 1.3
+_CERTAIN = 1e6
+#: These are thermometers too, and say something of their own only if they are the clearer ones.
+_THERMAL = "large_turns", "vortices"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +47,32 @@ class Diagnosing:
 
     def clues(self, failed: Sequence[Outcome]) -> Iterator[Clue]:
         """The statistic that matches a fault best is the clearest, but for the factors here."""
+        readers: dict[str, Callable[[Outcome], Clue]] = {
+            "temperature": self._temperature,
+            "trend": self._trend,
+            "waves": self._waves,
+            "sharp_modes": self._sharp_modes,
+            "energy_spread": self._energy_spread,
+            "couplings": self._couplings,
+            "anisotropy": self._anisotropy,
+            "large_turns": self._large_turns,
+            "stray_spins": self._stray_spins,
+            "vortices": self._vortices,
+            "cores": self._cores,
+            "harmonics": self._harmonics,
+            "global_direction": self._global_direction,
+            "currents": self._currents,
+            "sectors": self._sectors,
+        }
         t = {each.family.name: each.t for each in failed if each.scope.stratum is None}
         for outcome in failed:
             name = outcome.family.name
-            read: Callable[[Outcome], Clue] | None = getattr(self, f"_{name}", None)
             if name == "temperature" and _BY_LABEL * abs(t.get("trend", 0)) > abs(outcome.t):
                 continue
-            if read or outcome.family.maps:
-                strength, diagnosis = (read or self._map)(outcome)
+            if name in _THERMAL and _RARE * abs(t.get("temperature", 0)) > abs(outcome.t):
+                continue
+            if name in readers or outcome.family.maps:
+                strength, diagnosis = readers.get(name, self._map)(outcome)
                 if name == "currents":  # spirals of one handedness are in a wrong sector too
                     strength = max(strength, 1.1 * _RARE * t.get("sectors", 0))
                 yield strength, diagnosis
@@ -66,20 +87,26 @@ class Diagnosing:
         labelled, ratio = self.strata[outcome.scope.stratum or 0][1:]
         if outcome.scope.stratum is None and len(self.strata) > 1:
             labelled, ratio = None, self.fit["temperature_ratio"]
-        hot = ratio.value > 1 if np.isfinite(ratio.value) else outcome.scope.sums["heat"].sum() > 0
+        cause = "Is the temperature or the coupling in other units, or the noise scaled?"
+        # Samples without the Hamiltonian's order fail every identity, and for this one reason.
+        if ratio.value < 0:
+            text = "The samples fit couplings of the opposite sign. Is the energy's sign reversed?"
+            return self._clue(outcome, text, _CERTAIN)
+        if ratio.value > 2 and not ratio.error < 0.3 * ratio.value:
+            text = (
+                "The samples are as disordered as noise. Is the network untrained, or are the "
+                "units or the axes misread?"
+            )
+            return self._clue(outcome, text, _CERTAIN)
+        hot = outcome.scope.sums["heat"].sum() > 0 if np.isnan(ratio.value) else ratio.value > 1
         if np.isnan(ratio.value):
             fits = "they fit no temperature"
-        elif ratio.value * 0.3 < ratio.error or np.isinf(ratio.value):
-            fits = "they are about as disordered as noise" if hot else "they hardly fluctuate"
         elif labelled is None:
             fits = f"they fit {_shown(ratio)} times the labelled temperatures"
         else:
             fitted = Estimate(labelled * ratio.value, labelled * ratio.error)
             fits = f"they fit T = {_shown(fitted)}, not {labelled:.4g}"
-        text = (
-            f"The samples are too {'hot' if hot else 'cold'}: {fits}. Is the temperature or the "
-            "coupling in other units, or the noise scaled?"
-        )
+        text = f"The samples are too {'hot' if hot else 'cold'}: {fits}. {cause}"
         return self._clue(outcome, text, 1.1)
 
     def _trend(self, outcome: Outcome) -> Clue:
@@ -162,11 +189,21 @@ class Diagnosing:
         return self._clue(outcome, text, 1.1)
 
     def _large_turns(self, outcome: Outcome) -> Clue:
-        cause = "Are there stray spins, or too many vortex pairs?"
-        if outcome.t < 0:
-            cause = "Does the sampler avoid vortices? If they are pinned, give them as defects."
-        amount = "many" if outcome.t > 0 else "few"
-        return self._clue(outcome, f"Too {amount} spins point against their neighbours. {cause}")
+        text = (
+            "Too many spins point against their neighbours. Does the output have stray spins?"
+            if outcome.t > 0
+            else "Too few spins point against their neighbours. Are the tails of the noise cut off?"
+        )
+        return self._clue(outcome, text)
+
+    def _vortices(self, outcome: Outcome) -> Clue:
+        text = (
+            "The samples have too many vortices. Does the output have stray spins or branch cuts?"
+            if outcome.t > 0
+            else "The samples have too few vortices. Can the sampler make them? If they are pinned "
+            "or ruled out, give the target as defects."
+        )
+        return self._clue(outcome, text)
 
     def _stray_spins(self, outcome: Outcome) -> Clue:
         assert outcome.family.maps is not None and outcome.maps is not None
@@ -185,7 +222,7 @@ class Diagnosing:
             ("turn too little around them", "turn too much around them"),
         ][outcome.column][outcome.t > 0]
         text = f"The spins at the corners of the defects {state}. {CAUSES['core']}"
-        return self._clue(outcome, text, 1.2, place=self._defects(0))
+        return self._clue(outcome, text, 1.2, place=self._near_defects(0))
 
     def _harmonics(self, outcome: Outcome) -> Clue:
         orders = np.repeat(HARMONICS, 2) if self.spins.planar else [1, 1, 1, 2, 2, 2, 2, 2, 4]
@@ -231,7 +268,7 @@ class Diagnosing:
         numbers = wave_numbers(self.spins.lattice)
         if axis.filter is Waves and numbers.flat[column % numbers.size] < 2:
             fault = "local"  # a wave that does not repeat is no pattern
-        found = describe(fault, axis, column, maps, self.setup, self._defects(1), sized=False)
+        found = describe(fault, axis, column, maps, self.setup, self._near_defects(1), sized=False)
         shown = {
             "place": found.place,
             "map": found.map,
@@ -240,7 +277,7 @@ class Diagnosing:
         factor = _SEAM if found.fault == "seam" else 1
         return self._clue(outcome, found.text, factor, fault=found.fault, **shown)
 
-    def _defects(self, margin: int) -> Place | None:
+    def _near_defects(self, margin: int) -> Place | None:
         """The corners of the target defects and the sites within a margin, if all have the same."""
         defects = self.spins.defects
         if defects is None or not defects[0].any() or (defects != defects[0]).any():

@@ -46,7 +46,9 @@ def _temperature(sums: Table, identities: Identities) -> np.ndarray:
     """The thermometer of single spins, and that of all waves, which is more precise."""
     shells = slice(len(identities.bands.wavelengths))
     waves = np.sum((sums["measured"] - sums["expected"])[:, shells], axis=1)
-    return np.column_stack([sums["heat"], waves])
+    # The moves of discrete spins are all large, and made at random: more of them mean less noise.
+    far = sums["far"].sum(axis=(1, 2)) if identities.hamiltonian.states else 0
+    return np.column_stack([sums["heat"] + far, waves])
 
 
 def _bands(sums: Table, identities: Identities) -> np.ndarray:
@@ -114,7 +116,7 @@ def term_fault(term: Bond | Site) -> str:
 FAMILIES = [
     # Nearly every fault shows in the temperature, and so it gets half of alpha.
     Family("temperature", "Temperature", "Each spin fluctuates as its neighbours and T demand.",
-           14, "temperature", _temperature),
+           16, "temperature", _temperature),
     Family("waves", "Temperature by wavelength", "Waves of every length are equally hot.",
            1.5, "long_waves", _waves),
     Family("sharp_modes", "Waves of period 2 and 4", "These waves are as hot as the others.",
@@ -129,6 +131,8 @@ FAMILIES = [
            0.75, "core", lambda sums, _: sums["far"].sum(axis=(1, 2), dtype=float)[:, None]),
     Family("stray_spins", "Large turns by site", "No site points against its neighbours too often.",
            0.25, "local", maps=Maps(filter=Patches)),
+    Family("vortices", "Vortices", "Large turns make as many vortices as they undo.",
+           0.75, "core", _summed("vortices")),
     Family("cores", "Cores", "The spins around the target defects are in balance.",
            1.5, "core", _summed("cores")),
     Family("harmonics", "Pull on single spins", "No direction attracts more than it should.",

@@ -13,6 +13,9 @@ from xytopo.validation.repeats import is_discrete
 from xytopo.validation.storage import COARSEST_STEP, FINEST_STEP, rounding_step
 from xytopo.validation.summaries import Check
 
+#: On fewer sites, unrelated samples look alike.
+_DISTINCT = 9
+
 
 @dataclass(frozen=True, eq=False)
 class Screening:
@@ -51,7 +54,7 @@ class Screening:
 
         counts = {"states": len(spins) * few_states}
         counts["outliers"] = sum(int(each.wild[each.kept].sum()) for each in series)
-        if "repeats" in failed:
+        if "repeats" in failed and spins.n_sites >= _DISTINCT:
             counts["repeats"] = sum(int((s.recurs | s.has_twin)[s.kept].sum()) for s in series)
         if "defects" in failed and not rounding:  # which may push a bond past π
             counts["defects"] = sum(int((s.values["defect_error"] > 0).sum()) for s in series)
@@ -66,7 +69,7 @@ class Screening:
                 "The spins take only a few values, and those of this Hamiltonian are continuous. "
                 'Is the output stuck, or is this a clock model? Then say so, as in "clock:q=6".'
             )
-            found.append(Diagnosis("direction", text, side=""))
+            return [Diagnosis("direction", text, side="")]
         if self.counts["outliers"]:
             found.append(of_samples(checks["outliers"], self.spins))
         if "repeats" in failed:
@@ -77,14 +80,13 @@ class Screening:
         return found
 
     def direction_clues(self) -> list[Clue]:
-        """Whole samples that prefer some directions, where that is no convention."""
+        """Whole samples that prefer several directions. A single one may be a convention."""
         seen = self.preference
-        if seen is None or not seen.exists or seen.is_convention or self.counts["states"]:
+        if seen is None or not seen.exists or seen.order == 1:
             return []
-        directions = "one direction" if seen.order == 1 else f"{seen.order} directions"
         text = (
-            f"Whole samples prefer {directions}, and the Hamiltonian none. The verdict ignores "
-            "this. Does the generator treat the components of a spin one by one?"
+            f"Whole samples prefer {seen.order} directions, and the Hamiltonian none. The verdict "
+            "ignores this. Does the generator treat the components of a spin one by one?"
         )
         return [(float(seen.z.max()), Diagnosis("direction", text, side=""))]
 
