@@ -12,7 +12,7 @@ PYTEST := pytest -n auto --maxprocesses 4 --dist loadfile
 
 demo: $(DEMO)/installed
 	$(DEMO)/xytopo-gan simulate -o build/demo/simulated.npz --force \
-		--size 16 --temperature 0.8 --pair 0 3 -n 1000 --seed 1
+		--size 16 --temperature 0.1 --pair 3 3 -n 1000 --seed 1
 	$(DEMO)/xytopo compare build/demo/simulated.npz xytopo_gan/data/demo.npz \
 		-o build/demo/report.html
 
