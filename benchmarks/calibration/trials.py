@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import xytopo as xt
-from benchmarks.calibration.ensembles import Ensemble
+from benchmarks.calibration.ensembles import BLOCK, Ensemble
 
 ALPHA = 0.05
 DIFFERENT = ("different",)
@@ -81,15 +81,14 @@ class Case:
     ) -> Iterator[Outcome]:
         """Call `compare` on each of so many draws. Pools are measured first, if that pays."""
         measured &= trials > self.depth
-        draws = self.draws(np.random.default_rng(seed), n, trials, measured)
+        draws = self.draws(np.random.default_rng([seed, *self.title.encode()]), n, trials, measured)
         for trial, (real, fake) in enumerate(draws):
             result = xt.compare(real, fake, seed=trial, **_settings(self.real))
-            diagnoses = getattr(result, "diagnoses", ())
             yield Outcome(
                 result.verdict,
-                tuple(each.fault for each in diagnoses),
+                tuple(each.fault for each in result.diagnoses),
                 tuple(check.name for check in result.checks if not check.passed),
-                (*(each.text for each in diagnoses), result.explanation, *result.notes),
+                (*(each.text for each in result.diagnoses), result.explanation, *result.notes),
             )
 
     def is_named(self, outcome: Outcome) -> bool:
@@ -118,5 +117,5 @@ def _measured(ensemble: Ensemble, count: int) -> xt.Measurements:
 @cache
 def _settings(ensemble: Ensemble) -> dict[str, Any]:
     """The defaults, but no graph diameters on large lattices, where they take all the time."""
-    large = np.prod(ensemble.values(1).shape[1:3]) >= 32**2
+    large = np.prod(ensemble.values(BLOCK).shape[1:3]) >= 32**2
     return {"workers": 1, "diameter_samples": 0 if large else None}
