@@ -2,17 +2,17 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-import xytopo as xt
 from benchmarks import curves, topology
 from benchmarks.ensembles import KINDS, ensemble
-from benchmarks.harness import best_time, duration, publish, run_python
+from benchmarks.harness import Cost, best_time, duration, factor, publish, run_python
+from benchmarks.release import ROOT, released_source
 
 SAMPLES, PEER_SAMPLES = 1000, 8
 
@@ -35,30 +35,34 @@ def one_core() -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def measure(kind: str, folder: Path) -> dict[str, str]:
-    angles = ensemble(kind, 16, 2 * SAMPLES)
-    files = [folder / "real.npz", folder / "fake.npz"]
-    for file, half in zip(files, np.split(angles, 2), strict=True):
-        xt.as_spins(half).save(file)
-    arguments = ["-m", "xytopo", "compare", *files, "-o", folder / "report.html"]
-    command = partial(run_python, *arguments, NUMBA_CACHE_DIR=str(folder / "kernels"))
-    with one_core():
-        first = command().seconds
-        warm = min(command().seconds for _ in range(2))
-        part, _ = best_time(lambda: peer_script(angles[:PEER_SAMPLES]))
-    peer = part * len(angles) / PEER_SAMPLES
-    return {
-        "Ensemble": kind,
-        "xytopo compare": duration(warm),
-        "Peer script": duration(peer),
-        "Ratio": f"{peer / warm:.0f}×",
-        "First run, with compilation": f"{duration(first)} ({first / warm:.1f} warm runs)",
-    }
+def compare_command(kind: str, folder: Path, source: Path = ROOT) -> Callable[[], Cost]:
+    """Write two files, and give the command that compares them with the xytopo in ``source``."""
+    files = [folder / "real.npy", folder / "fake.npy"]
+    for file, half in zip(files, np.split(ensemble(kind, 16, 2 * SAMPLES), 2), strict=True):
+        np.save(file, half)
+    arguments = ["-P", "-m", "xytopo", "compare", *files, "-o", folder / "report.html"]
+    cache = str(folder / "kernels")
+    return partial(run_python, *arguments, PYTHONPATH=str(source), NUMBA_CACHE_DIR=cache)
+
+
+def against_the_script(kind: str, folder: Path) -> dict[str, str]:
+    command, angles = compare_command(kind, folder), ensemble(kind, 16, 2 * SAMPLES)
+    warm = min(command().seconds for _ in range(2))
+    peer = best_time(lambda: peer_script(angles[:PEER_SAMPLES]))[0] * len(angles) / PEER_SAMPLES
+    times = {"xytopo compare": duration(warm), "Peer script": duration(peer)}
+    return {"Ensemble": kind, **times, "Ratio": factor(peer / warm)}
 
 
 def main() -> None:
-    rows = []
-    for kind in KINDS:
-        with tempfile.TemporaryDirectory() as folder:
-            rows.append(measure(kind, Path(folder)))
-    publish("command", rows)
+    with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs, one_core():
+        versions = {
+            "This one": compare_command("critical", Path(ours)),
+            "0.1.0": compare_command("critical", Path(theirs), released_source()),
+        }
+        rows = [
+            {"Version": name}
+            | {run: duration(command().seconds) for run in ("First run", "Second")}
+            for name, command in versions.items()
+        ]
+        publish("first-run", rows)
+        publish("command", [against_the_script(kind, Path(ours)) for kind in KINDS])

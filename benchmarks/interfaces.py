@@ -1,14 +1,19 @@
 """Every public way in, on a small and a large input, to show where time goes that should not."""
 
+import resource
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
+
 import xytopo as xt
+import xytopo.torch
 import xytopo_gan as xg
-from benchmarks.harness import best_time, duration, publish, run_python
+from benchmarks.harness import duration, publish, run_python
 from xytopo.estimators import DescriptorCurves, PersistenceImages
 
 #: Samples and side. No other benchmark has these sizes or this temperature.
@@ -27,6 +32,11 @@ def functions(n: int, size: int, folder: Path) -> Jobs:
     of_angles: list[Callable[[Any], Any]] = [xt.as_spins, xt.filtration, xt.persistence]
     of_angles += [xt.descriptors, xt.winding_numbers]
     of_angles += [xt.defect_positions, xt.pair_distance, xt.observables, xt.correlation, xt.analyze]
+    of_angles += [xt.torus_windings, xt.particles, xt.track, xt.measure]
+    measured, generator = xt.measure(spins), xg.load_generator()
+    raw, tracks = generator.generate(pair, TEMPERATURE, n, refine=0), xt.track(spins)
+    tensor = torch.tensor(spins.angles, requires_grad=True)
+    film = xt.track(np.repeat([xg.ground_state(pair)], n, axis=0)).table
     return {job.__name__: partial(job, spins.angles) for job in of_angles} | {
         'persistence(method="elz")': partial(xt.persistence, spins, method="elz"),
         "persistence_images": partial(xt.persistence_images, diagrams),
@@ -44,6 +54,16 @@ def functions(n: int, size: int, folder: Path) -> Jobs:
         "wasserstein_agreement": partial(xt.wasserstein_agreement, spins.angles, other.angles),
         "rmse_agreement": partial(xt.rmse_agreement, spins.angles[:, 0, 0], other.angles[:, 0, 0]),
         "compare": partial(xt.compare, spins, other),
+        "compare, with Measurements": partial(xt.compare, measured, other),
+        "Measurements.save": partial(measured.save, folder / "measured.npz", force=True),
+        "load_measurements": partial(xt.load_measurements, folder / "measured.npz"),
+        "audit": partial(xt.audit, spins),
+        "rank, two": partial(xt.rank, measured, {"other": other, "raw": raw}),
+        "reweight": partial(xt.reweight, raw),
+        "Tracks.to_html": partial(tracks.to_html, folder / "tracks.html"),
+        "torch.persistence_images, and back": lambda: (
+            xytopo.torch.persistence_images(tensor).sum().backward()
+        ),
         "Comparison.to_html": partial(result.to_html, folder / "report.html"),
         "Comparison.to_json": result.to_json,
         "concatenate": partial(xt.concatenate, [spins, other]),
@@ -52,7 +72,10 @@ def functions(n: int, size: int, folder: Path) -> Jobs:
         "simulate": partial(xg.simulate, size, TEMPERATURE, n, pair),
         "refine, 10 sweeps": partial(xg.refine, spins, 10),
         "make_dataset": partial(xg.make_dataset, size, n),
-        "generate": partial(xg.load_generator().generate, pair, TEMPERATURE, n),
+        "generate": partial(generator.generate, pair, TEMPERATURE, n),
+        "generate, refine=0": partial(generator.generate, pair, TEMPERATURE, n, refine=0),
+        "generate_along": partial(generator.generate_along, film, size, TEMPERATURE),
+        "free_energy": partial(xg.free_energy, pair, TEMPERATURE, seed=0),
     }
 
 
@@ -65,6 +88,10 @@ def commands(n: int, size: int, folder: Path) -> Jobs:
         "xytopo convert": [real, *data],
         "xytopo analyze": [real, *report],
         "xytopo compare": [real, fake, *report],
+        "xytopo measure": [real, *data],
+        "xytopo audit": [real, *report],
+        "xytopo rank": [real, fake],
+        "xytopo track": [real, *report],
         "xytopo-gan simulate": [*data, *pinned],
         "xytopo-gan dataset": [*data, "--size", size, "--samples", n],
         "xytopo-gan generate": [*data, *pinned],
@@ -75,13 +102,28 @@ def commands(n: int, size: int, folder: Path) -> Jobs:
     }
 
 
+def cpu_seconds(job: Callable[[], Any]) -> float:
+    """Of all threads and child processes, as the mean of the runs that fill a tenth of a second."""
+
+    def used() -> float:
+        usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+        return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+    began, runs = used(), 0
+    while (seconds := used() - began) < 0.1:
+        job()
+        runs += 1
+    return seconds / runs
+
+
 def main() -> None:
     rows: dict[str, dict[str, str]] = {}
     for n, size in INPUTS:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             for call, job in (functions(n, size, folder) | commands(n, size, folder)).items():
-                job()  # compiles
+                if call not in rows:
+                    job()  # compiles
                 row = rows.setdefault(call, {"Call": f"`{call}`"})
-                row[f"{n} of {size}×{size}"] = duration(best_time(job)[0])
+                row[f"{n} of {size}×{size}"] = duration(cpu_seconds(job))
     publish("interfaces", list(rows.values()))

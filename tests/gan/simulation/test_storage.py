@@ -1,3 +1,4 @@
+import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -40,3 +41,14 @@ def test_the_file_holds_what_memory_would(draw, limit, tmp_path, monkeypatch):
 def test_more_than_the_disk_holds_is_refused(tmp_path):
     with pytest.raises(xt.InputError, match="GB"):
         storage.draw_to_file(partial(samples, n=10**14), tmp_path / "a.npz", force=False)
+
+
+def test_the_samples_are_never_in_memory_together(tmp_path, monkeypatch):
+    monkeypatch.setattr(storage, "_IN_MEMORY_BYTES", 0)
+    xg.simulate(8, 0.5, 1)  # loads the kernels
+    tracemalloc.start()
+    draw = partial(samples, n=32_000, size=32, defects=None)
+    storage.draw_to_file(draw, tmp_path / "a.npz", force=False)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 0.4 * (tmp_path / "a.npz").stat().st_size
