@@ -47,7 +47,7 @@ def compare_command(kind: str, folder: Path, source: Path = ROOT) -> Callable[[]
 
 def against_the_script(kind: str, folder: Path) -> dict[str, str]:
     command, angles = compare_command(kind, folder), ensemble(kind, 16, 2 * SAMPLES)
-    warm = min(command().seconds for _ in range(2))
+    warm = min(command().cpu_seconds for _ in range(2))
     peer = best_time(lambda: peer_script(angles[:PEER_SAMPLES]))[0] * len(angles) / PEER_SAMPLES
     times = {"xytopo compare": duration(warm), "Peer script": duration(peer)}
     return {"Ensemble": kind, **times, "Ratio": factor(peer / warm)}
@@ -61,7 +61,7 @@ def main() -> None:
         }
         rows = [
             {"Version": name}
-            | {run: duration(command().seconds) for run in ("First run", "Second")}
+            | {run: duration(command().cpu_seconds) for run in ("First run", "Second")}
             for name, command in versions.items()
         ]
         publish("first-run", rows)

@@ -14,6 +14,8 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 RESULTS = Path(__file__).parents[1] / "docs" / "results"
+#: The clock of CPU time is too coarse for shorter runs.
+_LONG_RUN_S = 0.005
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,16 @@ class Race:
 
 
 def best_time(work: Callable[[], Any], budget_s: float = 0.3) -> tuple[float, Any]:
-    """The shortest of as many runs as fit the budget, in seconds, and the last result."""
+    """The shortest of as many runs as fit the budget, in seconds, and the last result.
+
+    A long run is not charged for the time in which other processes had its core.
+    """
     times: list[float] = []
     while sum(times) < budget_s:
-        start = time.perf_counter()
+        cpu, wall = time.process_time(), time.perf_counter()
         result = work()
-        times.append(time.perf_counter() - start)
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        times.append(min(wall, cpu) if cpu > _LONG_RUN_S else wall)
     return min(times), result
 
 
@@ -76,6 +82,7 @@ class Cost:
 
     seconds: float
     peak_gb: float
+    cpu_seconds: float
 
 
 #: Linux counts a parent's memory in its child's peak, so a small process stands in between.
@@ -83,12 +90,13 @@ _LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
 """
 
 
 def run_python(*arguments: object, **environment: str) -> Cost:
-    """Run a fresh Python, on Linux, and measure its wall time and its peak of memory."""
+    """Run a fresh Python, on Linux, and measure its times and its peak of memory."""
     command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    seconds, kibibytes = subprocess.check_output(command, env=os.environ | environment).split()
-    return Cost(float(seconds), int(kibibytes) * 1024 / 1e9)
+    seconds, kibibytes, cpu = subprocess.check_output(command, env=os.environ | environment).split()
+    return Cost(float(seconds), int(kibibytes) * 1024 / 1e9, float(cpu))

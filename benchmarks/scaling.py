@@ -27,7 +27,7 @@ JOBS: dict[str, Callable[..., Any]] = {
 
 def seconds(job: Callable[..., Any], *arguments: Any, workers: int = 1) -> float:
     with threadpool_limits(1):
-        return best_time(lambda: job(*arguments, workers=workers), budget_s=1.0)[0]
+        return best_time(lambda: job(*arguments, workers=workers), budget_s=0.5)[0]
 
 
 def growth_with_size() -> None:
@@ -38,7 +38,7 @@ def growth_with_size() -> None:
             if job is xt.descriptors and size > 256:
                 row[f"L = {size}"] = "not run"
                 continue
-            angles = critical(size, max(1, 2**18 // size**2))
+            angles = critical(size, max(1, 2**17 // size**2))
             job(angles[:1])
             row[f"L = {size}"] = duration(seconds(job, angles) / len(angles))
         rows.append(row)
@@ -57,7 +57,11 @@ def peak_memory(folder: Path) -> None:
     code = "import sys, xytopo; xytopo.persistence(sys.argv[1])"
     costs["`persistence`, one frame of 4096×4096"] = run_python("-c", code, frame)
     rows = [
-        {"A whole process": job, "Time": duration(cost.seconds), "Peak": f"{cost.peak_gb:.2f} GB"}
+        {
+            "A whole process": job,
+            "CPU time": duration(cost.cpu_seconds),
+            "Peak": f"{cost.peak_gb:.2f} GB",
+        }
         for job, cost in costs.items()
     ]
     publish("memory", rows)

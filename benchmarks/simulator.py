@@ -66,16 +66,13 @@ def race(size: int, temperature: float) -> dict[str, str]:
     }
 
 
-def default_dataset(workers: int) -> dict[str, str]:
+def default_dataset() -> dict[str, str]:
     """The whole command, from start-up to the written file."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "train.npz"
-        cost = run_python(
-            "-m", "xytopo_gan", "dataset", "-o", path, "--seed", 0, "--workers", workers
-        )
+        cost = run_python("-m", "xytopo_gan", "dataset", "-o", path, "--seed", 0, "--workers", 1)
         return {
-            "Threads": str(workers),
-            "Time": duration(cost.seconds),
+            "CPU time": duration(cost.cpu_seconds),
             "Peak memory": f"{cost.peak_gb:.2f} GB",
             "File": f"{path.stat().st_size / 1e6:.0f} MB",
         }
@@ -83,7 +80,7 @@ def default_dataset(workers: int) -> dict[str, str]:
 
 def main() -> None:
     xg.simulate(8, 0.2, 32, xg.vortex_pair(8, OFFSET), seed=0)  # compile
-    publish("simulator-dataset", [default_dataset(workers) for workers in (1, 2)])
+    publish("simulator-dataset", [default_dataset()])
     publish("simulator", [race(size, t) for size in BASELINE_RUN for t in (0.2, 0.8)])
 
 
