@@ -124,7 +124,7 @@ def test_a_skyrmion_that_fills_most_of_a_disk_is_not_taken_for_the_background():
     assert table.charge.tolist() == [-1] and table.radius[0] == pytest.approx(10, abs=0.1)
 
 
-@pytest.mark.parametrize("tilt", [0, 0.1, 1, np.pi / 2, np.pi])
+@pytest.mark.parametrize("tilt", [0, 0.3, 0.6, 1, np.pi / 2, np.pi])
 def test_noisy_skyrmions_are_found_once_whichever_way_the_background_points(tilt):
     centres = [(8.2, 9.1), (28.7, 20.0), (9.0, 30.4)]
     field = fields.skyrmions((40, 44), *centres)
@@ -146,3 +146,31 @@ def test_a_simulated_skyrmion_is_found_once():
     table = xt.particles(np.loadtxt(SKYRMION).reshape(20, 20, 3))
     assert table.charge.tolist() == [1]
     assert errors(table, (9.5, 9.5)) < 0.05
+
+
+def test_noise_makes_no_skyrmions_that_the_skyrmion_number_lacks():
+    noise = np.random.default_rng(0).normal(0, 0.35, (12, 30, 40, 3))
+    spins = xt.as_spins(fields.skyrmions((30, 40), (15.3, 20.6)) + noise, periodic=True)
+    table = xt.particles(spins)
+    net = np.bincount(table["sample"], table.charge)
+    np.testing.assert_allclose(net, xt.winding_numbers(spins).sum(axis=(1, 2)), atol=1e-6)
+    assert len(table) < 16
+
+
+@pytest.mark.parametrize("wall", [24, 36])
+def test_skyrmions_on_both_sides_of_a_wall_are_found(wall):
+    left = fields.skyrmions((30, 60), (15.3, 10.6))
+    right = fields.skyrmions((30, 60), (12.5, 49.2), polarity=1)
+    tilt = 2 * np.arctan(np.exp(np.arange(60) - wall))[:, None]
+    field = np.cos(tilt) * np.where(tilt < np.pi / 2, left, -right) + np.sin(tilt) * [0, 1, 0]
+    table = xt.particles(field, periodic=False).sort_values("x")
+    assert table.charge.tolist() == [-1, 1]
+    assert errors(table, [(15.3, 10.6), (12.5, 49.2)]).max() < 0.05
+
+
+def test_each_dot_of_an_array_has_its_own_background():
+    disk = np.hypot(*(np.indices((20, 20)) - 9.5)) < 9
+    dots = [fields.skyrmions((20, 20), (9.2, 9.7), polarity=p) for p in (1, 1, -1, 1)]
+    field = np.concatenate([np.hstack(dots[:2]), np.hstack(dots[2:])])
+    table = xt.particles(field, periodic=False, valid=np.tile(disk, (2, 2)))
+    assert sorted(table.charge) == [-1, 1, 1, 1]

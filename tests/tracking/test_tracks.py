@@ -178,3 +178,27 @@ def test_pair_correlation_is_one_far_apart_and_shows_bound_pairs():
     g = xt.track(hot).pair_correlation()
     np.testing.assert_allclose(g[g.index > 3], 1, atol=0.1)
     assert g.unlike.iloc[0] > 1.5 > 0.7 > g.like.iloc[0]
+
+
+def test_the_layers_of_a_film_are_not_taken_for_time():
+    xarray = pytest.importorskip("xarray")
+    layers = [[fields.skyrmions((20, 30), (9 + z, 8 + t)) for z in range(3)] for t in range(6)]
+    film = xarray.DataArray(np.array(layers), dims=("time", "z", "y", "x", "component"))
+    tracks = xt.track(film)
+    expected = [(10, 8 + t) for t in range(6)]
+    np.testing.assert_allclose(tracks.table[["y", "x"]], expected, atol=0.01)
+    assert "middle layer" in tracks.summary()
+    np.testing.assert_allclose(xt.track(film[0]).table.y, [9, 10, 11], atol=0.01)
+
+
+def test_a_list_of_frames_takes_the_options_of_their_stack():
+    frames = film((40, 64), *[[(20.3, 12.4 + t, 1)] for t in range(5)])
+    frames[3, 2, 2] = np.nan
+    options = {"periodic": False, "valid": "finite", "temperature": np.arange(1, 6)}
+    pd.testing.assert_frame_equal(*(xt.track(f, **options).table for f in (frames, list(frames))))
+    with pytest.raises(xt.InputError, match=r"item 3 .* one mask"):
+        xt.track(iter(frames), **options)
+
+
+def test_frames_of_several_chains_get_a_warning(frames):
+    assert "2 Markov chains" in xt.track(frames[:6], chain=[0, 0, 0, 1, 1, 1]).warning

@@ -134,7 +134,7 @@ def _between(seen: Sightings, first: int, last: int) -> tuple[np.ndarray, Points
     else:
         charges, kind = np.unique(seen.charge[rows], return_inverse=True)
         problem, source = problem * len(charges) + kind, ~is_late
-        alone = np.minimum(alone, (seen.spacing[seen.frame[rows]] / 2) ** 2)
+        alone = np.minimum(alone, (seen.spacing[seen.frame[rows]] / 3) ** 2)
     order = np.argsort(problem, kind="stable")
     rows = rows[order]
     y, x = seen.places[:, 0][rows], seen.places[:, 1][rows]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,7 +29,7 @@ _TIGHTEST = 1.5
 
 
 def particles(
-    spins: SpinsLike, *, min_separation: float = 0.0, workers: Workers = None
+    spins: SpinsLike, *, min_separation: float = 0.0, workers: Workers = None, **options: Any
 ) -> "pd.DataFrame":
     """The defects of each sample as particles: vortices, ±½ defects or skyrmions.
 
@@ -39,6 +39,8 @@ def particles(
     min_separation : float
         Drop the pairs whose ``separation`` is less, as thermal or noisy. The net charge stays.
     workers : int or Dask client, optional
+    **options
+        How to read the spins, as in `as_spins`.
 
     Returns
     -------
@@ -73,7 +75,7 @@ def particles(
     """
     import pandas as pd
 
-    spins = as_spins(spins)
+    spins = as_spins(spins, **options)
     find = partial(locate, min_separation=checked_separation(min_separation), paired=True)
     parts = [spins[part] for part in chunks(len(spins), np.prod(spins.lattice), CHUNK_SITES)]
     found = zip(map(len, parts), run(find, parts, workers), strict=True)

@@ -14,7 +14,7 @@ from xytopo.core.progress import progress_bar
 from xytopo.core.spins import Spins
 from xytopo.tracking import statistics
 from xytopo.tracking.events import BEGINNINGS, ENDINGS, list_events
-from xytopo.tracking.film import film_parts
+from xytopo.tracking.film import ONE_LAYER, film_parts
 from xytopo.tracking.links import Links, Sightings, link
 from xytopo.tracking.particles import Columns, checked_separation, joined, locate
 
@@ -56,6 +56,8 @@ class Tracks:
     long_steps : float
         The share of steps that are longer than a third of the mean spacing of the defects.
         Links are reliable while it is small.
+    chains : int
+        How many Markov chains the frames are labelled with, if any.
     """
 
     table: "pd.DataFrame"
@@ -65,6 +67,7 @@ class Tracks:
     last: Spins
     min_separation: float
     long_steps: float
+    chains: int
 
     @property
     def n_particles(self) -> int:
@@ -79,7 +82,14 @@ class Tracks:
 
     @property
     def warning(self) -> str:
-        """Why the links are in doubt, or an empty string."""
+        """Why the tracks are in doubt, or an empty string."""
+        if self.chains > 1:
+            return (
+                f"The frames are of {self.chains} Markov chains, and links from one to the next "
+                "mean nothing: track each by itself, as in spins[spins.chain == 0]"
+            )
+        if self.table.empty and not self.first.planar:
+            return "There is no skyrmion. For magnetic vortices, track the in-plane angle instead"
         if self.long_steps <= _MOST_LONG_STEPS:
             return ""
         return (
@@ -116,9 +126,10 @@ class Tracks:
             f"{row.positive:,} positive and {row.negative:,} negative"
             for row in counts.iloc[[0, -1]].itertuples()
         ]
+        layer = f" {ONE_LAYER}" if ONE_LAYER in self.first.reading else ""
         events = [f"{kind} {kinds[kind]:,}" for kind in BEGINNINGS + ENDINGS if kind in kinds]
         return (
-            f"Film: {self.description}.\nTracks: {self.n_particles:,}.\n"
+            f"Film: {self.description}.{layer}\nTracks: {self.n_particles:,}.\n"
             f"Defects: {ends[0]} at first, {ends[1]} at last.\n"
             f"Events: {', '.join(events) or 'none'}."
         )
@@ -152,7 +163,8 @@ def track(
     Parameters
     ----------
     frames : Spins, array, path, or an iterator of frames
-        In order of time. Long arrays and iterators are read a few frames at a time.
+        In order of time. They are read a few at a time. Of frames with several layers, the
+        middle one is tracked.
     min_separation : float
         Leave out the pairs that are closer than this, as in `particles`.
     workers : int or Dask client, optional
@@ -193,6 +205,7 @@ def track(
         last=film.last,
         min_separation=min_separation,
         long_steps=_long_steps(seen, links),
+        chains=len(film.chains),
     )
     if tracks.warning:
         logging.getLogger("xytopo").warning(tracks.warning)
@@ -200,13 +213,14 @@ def track(
 
 
 class _Film:
-    """Hands on the parts of a film, and keeps its length and its two ends."""
+    """Hands on the parts of a film, and keeps its length, its chains and its two ends."""
 
     first: Spins
     last: Spins
 
     def __init__(self, parts: Iterable[Spins], progress: bool) -> None:
         self.parts, self.progress, self.length = parts, progress, 0
+        self.chains: set[int] = set()
 
     def __iter__(self) -> Iterator[Spins]:
         with progress_bar(0, "Finding defects", self.progress, "frames") as bar:
@@ -214,6 +228,7 @@ class _Film:
                 if not self.length:
                     self.first = part[[0]]
                 self.length += len(part)
+                self.chains.update(() if part.chain is None else part.chain.tolist())
                 yield part
                 bar.update(len(part))
         self.last = part[[-1]]
