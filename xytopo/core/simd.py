@@ -44,6 +44,14 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**_INLINED)(function))
 
 
+def spliced(function: Function) -> Function:
+    """For a step that only calls others, from one place. Its code is put into the caller's.
+
+    Compiled by itself, it would have all that it calls optimised once more.
+    """
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
     """An array that starts at a cache line. A vector that straddles two takes twice as long."""
     size = np.dtype(dtype).itemsize

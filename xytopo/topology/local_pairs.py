@@ -15,6 +15,7 @@ import numpy as np
 from numpy import int32, uint64
 
 from xytopo.core.jit import step
+from xytopo.core.simd import spliced
 from xytopo.topology.pairing import NO_CELL
 
 #: From a node's number to those of its neighbours: down, left, right and up.
@@ -22,7 +23,7 @@ Offsets = tuple[int, int, int, int]
 Arrays = tuple[np.ndarray, ...]
 
 
-@step
+@spliced
 def pair_locally(
     edges: np.ndarray,
     plaquettes: np.ndarray,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy import uint32, uint64
 
 from xytopo.core.jit import step
+from xytopo.core.simd import spliced
 
 #: Digits are read from the bit patterns between 2⁻¹⁴ and 4, so that cold fields spread out too.
 _LOWEST = int(np.float64(2.0**-14).view(np.int64))
@@ -24,7 +25,7 @@ def digit_bits(n_edges: int) -> int:
     return min(n_edges.bit_length() // 2 + 2, 16)
 
 
-@step
+@spliced
 def sort_unpaired(
     edges: np.ndarray,
     unpaired: np.ndarray,

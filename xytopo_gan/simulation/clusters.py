@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from xytopo.core.simd import Vector, aligned_zeros, any_of, inlined, load, store, where
+from xytopo.core.simd import Vector, aligned_zeros, any_of, inlined, load, spliced, store, where
 from xytopo_gan.simulation import lanes
 from xytopo_gan.simulation.lanes import WIDTH, Pair, get, put
 
@@ -88,7 +88,7 @@ def _freeze_bonds(
             words.stale[y, word] = True
 
 
-@inlined
+@spliced
 def _spread(width: int, words: Words) -> None:
     """Grow the clusters up and down the lattice in turn, until no word changes."""
     height, count = words.stale.shape

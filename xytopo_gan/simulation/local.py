@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xytopo.core.simd import inlined, load, sqrt, store, where
+from xytopo.core.simd import inlined, load, spliced, sqrt, store, where
 from xytopo_gan.simulation import lanes
 from xytopo_gan.simulation.groups import Groups
 from xytopo_gan.simulation.lanes import WIDTH, Pair, get, plus, put, seen_from, times, uniform
@@ -49,7 +49,7 @@ def relax(state: Hierarchy, level: Level, reflections: int) -> None:
                 _visit(state, first == 0, site, links, colour < heated)
 
 
-@inlined
+@spliced
 def _visit(state: Hierarchy, fine: bool, site: int, links: tuple[Link, ...], heated: bool) -> None:
     field = plus(
         plus(pull(state, fine, links[0]), pull(state, fine, links[1])),

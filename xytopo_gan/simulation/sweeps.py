@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from xytopo.core.jit import kernel
-from xytopo.core.simd import aligned_zeros, inlined, load, store
+from xytopo.core.simd import aligned_zeros, load, spliced, store
 from xytopo_gan.simulation import lanes
 from xytopo_gan.simulation.clusters import Words, flip_clusters
 from xytopo_gan.simulation.groups import Groups
@@ -121,7 +121,7 @@ def _record(
             store(start, site * chains + first, ticks)
 
 
-@inlined
+@spliced
 def _move(
     step: Step,
     state: Hierarchy,
