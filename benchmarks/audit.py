@@ -100,6 +100,16 @@ def power(trials: int) -> None:
     publish("audit_power", rows)
 
 
+#: The titles of those cases that are named after both sides of a comparison.
+_ALONE = {
+    "anisotropy_swapped": "Jx / Jy = 1/5",
+    "stripes": "Stripes",
+    "spirals": "Spirals of one handedness",
+    "antivortex": "An antivortex on an open lattice",
+    "wrong_axis": "Heisenberg spins across their field",
+}
+
+
 def _weaker_waves(angles: np.ndarray) -> np.ndarray:
     """The four longest waves lose a tenth of their amplitude."""
     direction = np.angle(np.exp(1j * angles).sum(axis=(1, 2), keepdims=True))
@@ -123,7 +133,7 @@ def faults(trials: int) -> None:
                 xt.audit(fake, hamiltonian=fields.get(name), seed=seed, workers=1)
                 for seed, (_, fake) in enumerate(draws)
             ]
-            rows.append({"Fault": case.title} | _rates(found, case.fault))
+            rows.append({"Fault": _ALONE.get(name, case.title)} | _rates(found, case.fault))
     publish("audit_faults", rows)
 
 

@@ -57,7 +57,9 @@ class Field:
     def cross(self, other: "Field", about: int = Z) -> np.ndarray:
         """One component of the cross product. For angles, sin(θ_other − θ)."""
         a, b, i, j = self.components, other.components, (about + 1) % 3, (about + 2) % 3
-        return a[i] * b[j] - a[j] * b[i]
+        product = a[i] * b[j]
+        product -= a[j] * b[i]
+        return product
 
     def turned(self, angle: float | np.ndarray, about: int = Z) -> "Field":
         """Every spin turned counter-clockwise about one axis of spin space."""
@@ -75,4 +77,23 @@ class Field:
 
     @lazy
     def _following(self) -> list["Field"]:
-        return [Field(np.roll(self.components, -1, axis)) for axis in (-2, -1)]
+        return [Field(beside(self.components, axis, 1)) for axis in (0, 1)]
+
+
+def beside(values: np.ndarray, axis: int, step: int) -> np.ndarray:
+    """(..., H, W) values at the next (1) or previous (−1) site of a torus, along y (0) or x (1).
+
+    One long copy, mended at the edge, is several times quicker than `np.roll` on short rows.
+
+    >>> beside(np.arange(6).reshape(2, 3), 1, 1).tolist()
+    [[1, 2, 0], [4, 5, 3]]
+    """
+    found, length = np.empty(values.shape, values.dtype), 1 if axis else values.shape[-1]
+    source, target = values.reshape(-1), found.reshape(-1)
+    if step > 0:
+        target[:-length] = source[length:]
+    else:
+        target[length:] = source[:-length]
+    edge, across = (-1, 0) if step > 0 else (0, -1)
+    found.swapaxes(axis - 2, -1)[..., edge] = values.swapaxes(axis - 2, -1)[..., across]
+    return found

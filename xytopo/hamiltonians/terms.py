@@ -151,7 +151,7 @@ class Hamiltonian:
         for term in self.terms:
             if isinstance(term, Bond) and term.coupling and (energy := term.along(axis)):
                 values = evaluate(term, energy(a, b), a, grid.bonds[axis])
-                total += term.coupling * values.sum(axis=(1, 2))
+                total += term.coupling * finite(term, values.sum(axis=(1, 2)))
         return total
 
     def on_sites(self, field: Field, grid: Lattice) -> np.ndarray:
@@ -160,7 +160,7 @@ class Hamiltonian:
         for term in self.terms:
             if isinstance(term, Site) and term.coupling:
                 values = evaluate(term, term.energy(field), field, grid.sites)
-                total += term.coupling * values.sum(axis=(1, 2))
+                total += term.coupling * finite(term, values.sum(axis=(1, 2)))
         return total
 
     def free_axes(self, grid: Lattice) -> tuple[int, ...]:
@@ -195,7 +195,11 @@ def evaluate(term: Term, values: np.ndarray, field: Field, present: np.ndarray) 
             f"the term {term.name!r} must give an energy for each site, {field.x.shape}, "
             f"and gave {np.shape(values)}"
         )
-    values = np.asarray(values if present.all() else np.where(present, values, 0), float)
+    return np.asarray(values if present.all() else np.where(present, values, 0), float)
+
+
+def finite(term: Term, values: np.ndarray) -> np.ndarray:
+    """Refuse energies, or sums of them, that are not finite."""
     if not np.isfinite(np.vdot(values, values)):  # several times quicker than a sum
         raise InputError(f"the term {term.name!r} gave an energy that is not finite")
     return values

@@ -26,7 +26,7 @@ def clock_states(temperature):
 
 
 def first(angles, temperature=0.8, **options):
-    found = xt.audit(xt.Spins(angles, temperature=temperature), **options)
+    found = xt.audit(xt.Spins(angles, temperature=temperature), alpha=0.005, **options)
     return found.verdict, found.diagnoses[0].fault if found.diagnoses else None
 
 
@@ -149,7 +149,7 @@ def test_densities_reach_every_result():
     assert found.ess == pytest.approx(share, abs=0.04)
     assert abs(found.log_z.value - logsumexp(log_p)) < 3 * found.log_z.error
     assert json.loads(found.to_json())["ess"] == found.metrics()["ess"]
-    assert xt.audit(xt.reweight(fake), hamiltonian="clock:q=3").verdict == "consistent"
+    assert xt.audit(xt.reweight(fake), hamiltonian="clock:q=3", alpha=0.005).verdict == "consistent"
     result = xt.compare(real, fake, diameter_samples=0)
     assert result.metrics()["forward_ess"] == pytest.approx(share, abs=0.06)
     assert "coverage" in result.summary() and "ln Z" in xt.analyze(fake[:50]).summary()

@@ -92,7 +92,7 @@ class Identities:
         net = {about: np.zeros_like(heat) for about in self.hamiltonian.axes}
         sweep = {about: np.zeros_like(drift) for about in self.hamiltonian.axes}
         for move in moves.small():
-            cost = beta * np.tensordot(self.couplings, move.changes, 1)
+            cost = beta * move.energy(self.couplings)
             chance = acceptance(cost)
             scores.add(move, chance, beta)
             made = accepted(move.weight * chance, rng) if discrete else move.weight * chance
@@ -193,7 +193,8 @@ def _far_excesses(moves: Moves, rng: np.random.Generator) -> tuple[np.ndarray, n
 
 def _summed_harmonics(field: Field, weight: np.ndarray) -> np.ndarray:
     """(n, k) weighted sums over the sites of low harmonics on the circle or on the sphere."""
-    return np.column_stack([np.einsum("nyx,nyx->n", f, weight) for f in _harmonics(field)])
+    flat = weight.reshape(len(weight), -1)
+    return np.column_stack([np.vecdot(f.reshape(flat.shape), flat) for f in _harmonics(field)])
 
 
 def _harmonics(field: Field) -> Iterator[np.ndarray]:

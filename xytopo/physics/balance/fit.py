@@ -133,7 +133,7 @@ class Fit:
 def _scores(hamiltonian: Hamiltonian, torque: float, couplings: np.ndarray, spins: Spins) -> Scores:
     moves, scores = Moves(spins, hamiltonian, torque), Scores.none(len(spins), len(couplings))
     for move in moves.small():
-        cost = moves.beta * np.tensordot(couplings, move.changes, 1)
+        cost = moves.beta * move.energy(couplings)
         scores.add(move, acceptance(cost), moves.beta)
     return scores
 

@@ -10,7 +10,8 @@ from xytopo.core.lazy import lazy
 from xytopo.core.spins import Spins
 from xytopo.core.winding import TIE, bond_angles, windings
 from xytopo.hamiltonians import Field, Hamiltonian, Site
-from xytopo.hamiltonians.terms import Term, evaluate
+from xytopo.hamiltonians.field import beside
+from xytopo.hamiltonians.terms import Term, evaluate, finite
 
 #: Turns, in units of √(T / torque). A continuous spin turns so little that its acceptance is linear
 #: in the torque, which long waves need. A discrete one turns about as far as it fluctuates.
@@ -43,6 +44,11 @@ class Move:
     changes: np.ndarray
     weight: np.ndarray
 
+    def energy(self, couplings: np.ndarray) -> np.ndarray:
+        """(n, H, W) the change of the energy, with these couplings of the terms."""
+        flat = self.changes.reshape(len(couplings), self.moved.x.size)
+        return (couplings @ flat).reshape(self.changes.shape[1:])
+
 
 class Moves:
     """The moves of a chunk of samples, which must have temperatures.
@@ -70,7 +76,7 @@ class Moves:
         else:
             spacing = 2 * np.pi / states
             self.step = spacing * np.rint(_DISCRETE_TURN * width / spacing).clip(1, -(-states // 4))
-        self._before: dict[tuple[str, int], np.ndarray] = {}
+        self._at_rest: dict[str, np.ndarray] = {}
 
     @property
     def pinned(self) -> bool:
@@ -95,25 +101,18 @@ class Moves:
             reverse = Field(-self.field.components)
             moves = [Move(2, 1, reverse, self.changes(reverse, terms), self.grid.sites)]
         for move in moves:
-            energy = np.tensordot(couplings, move.changes, 1)[None]
+            energy = move.energy(couplings)[None]
             yield Move(move.about, move.sense, move.moved, energy, move.weight)
 
     def changes(self, moved: Field, terms: tuple[Term, ...]) -> np.ndarray:
         """(terms, n, H, W) how each term changes if one spin alone takes its ``moved`` value."""
-        field, grid = self.field, self.grid
-        changes = np.zeros((len(terms), *field.x.shape))
+        changes = np.empty((len(terms), *moved.x.shape))
         for term, change in zip(terms, changes, strict=True):
-            if isinstance(term, Site):
-                change += evaluate(term, term.energy(moved), field, grid.sites)
-                change -= self._at_rest(term, -1)
-                continue
-            for axis, present in enumerate(grid.bonds):
-                if energy := term.along(axis):
-                    own = evaluate(term, energy(moved, field.following(axis)), field, present)
-                    previous = evaluate(term, energy(field, moved.following(axis)), field, present)
-                    change += own
-                    change += np.roll(previous, 1, axis + 1)
-                    change -= self._at_rest(term, axis)
+            if term.name not in self._at_rest:
+                self._at_rest[term.name] = self._around(term, self.field)
+            finite(
+                term, np.subtract(self._around(term, moved), self._at_rest[term.name], out=change)
+            )
         return changes
 
     def new_vortices(self, move: Move, made: np.ndarray) -> np.ndarray:
@@ -134,19 +133,18 @@ class Moves:
         change = change * exists[rows[:, :2], columns[..., :2]]
         return np.bincount(sample, change.sum(axis=(1, 2)), len(made))
 
-    def _at_rest(self, term: Term, axis: int) -> np.ndarray:
-        """(n, H, W) a term on each site, or on its two bonds along an axis, before any move."""
-        if (term.name, axis) not in self._before:
-            if isinstance(term, Site):
-                values = evaluate(term, term.energy(self.field), self.field, self.grid.sites)
-            else:
-                energy = term.along(axis)
-                assert energy is not None
-                values = energy(self.field, self.field.following(axis))
-                values = evaluate(term, values, self.field, self.grid.bonds[axis])
-                values = values + np.roll(values, 1, axis + 1)
-            self._before[term.name, axis] = values
-        return self._before[term.name, axis]
+    def _around(self, term: Term, own: Field) -> np.ndarray:
+        """(n, H, W) a term's energy that involves a site, if that alone has its ``own`` value."""
+        field, grid = self.field, self.grid
+        if isinstance(term, Site):
+            return evaluate(term, term.energy(own), field, grid.sites)
+        parts = []
+        for axis, present in enumerate(grid.bonds):
+            if energy := term.along(axis):
+                behind = evaluate(term, energy(field, own.following(axis)), field, present)
+                parts.append(beside(behind, axis, -1))
+                parts[-1] += evaluate(term, energy(own, field.following(axis)), field, present)
+        return np.add(*parts, out=parts[0]) if len(parts) == 2 else parts[0]
 
     def _turn(
         self, angle: float | np.ndarray, about: int, sense: int, terms: tuple[Term, ...]

@@ -12,6 +12,7 @@ from scipy import fft
 
 from xytopo.core.lattice import Lattice
 from xytopo.hamiltonians import Field
+from xytopo.hamiltonians.field import beside
 
 #: The ratio of the wavelengths at the two ends of a shell, beyond the first few.
 _SHELL = 1.6
@@ -79,7 +80,7 @@ class Bands:
         for axis, present in enumerate(grid.bonds):
             following = field.following(axis)
             current = field.cross(following, about) * present
-            torque += current - np.roll(current, 1, axis + 1)
+            torque += current - beside(current, axis, -1)
             change = following.cross(sweep, about) + field.cross(sweep.following(axis), about)
             stiffness.append((change * present).sum(axis=(1, 2)) / 4)
         expected = np.column_stack(stiffness) @ (self.laplacian @ self.weights)

@@ -25,7 +25,7 @@ BLOCKS = 256
 #: Conditions with fewer samples than this are tested together.
 ALONE = 64
 #: The sites of a chunk: its dozens of temporary arrays then stay in the cache.
-_CHUNK_SITES = 2**14
+_CHUNK_SITES = 2**15
 _MAPS = "far", "cosines", "sines"
 _AS_THEY_ARE = [
     "terms",

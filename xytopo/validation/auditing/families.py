@@ -157,9 +157,10 @@ TREND = Family(
     3, "condition",
 )
 
-#: Samples that equilibrium rules out, by the name of the check that finds them.
+#: Samples that equilibrium rules out, by the name of the check that finds them. Without any
+#: such samples, these take nothing of alpha.
 COUNTS = [
-    Family("outliers", "Outliers", "No sample lies far from the others.", 1, "outliers"),
+    Family("outliers", "Outliers", "No sample lies far from the others.", 4, "outliers"),
     Family("repeats", "Repeats", "No sample occurs again.", 1, "repeats"),
     Family("defects", "Target defects", "Every sample has its target defects.", 1, "core"),
     Family("states", "Continuous spins", "The spins take more than a few values.", 1, "direction"),

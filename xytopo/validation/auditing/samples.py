@@ -1,5 +1,6 @@
 """What the samples tell before any identity: which are ruled out, and how they were stored."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -53,7 +54,7 @@ class Screening:
         failed = {check.name for check in checks if not check.passed}
 
         counts = {"states": len(spins) * few_states}
-        counts["outliers"] = sum(int(each.wild[each.kept].sum()) for each in series)
+        counts["outliers"] = sum(map(_independent_outliers, series))
         if "repeats" in failed and spins.n_sites >= _DISTINCT:
             counts["repeats"] = sum(int((s.recurs | s.has_twin)[s.kept].sum()) for s in series)
         if "defects" in failed and not rounding:  # which may push a bond past π
@@ -102,3 +103,10 @@ class Screening:
                 f"{self.burn_in:,} samples look like a chain's way to equilibrium, and the test "
                 "leaves them out. The observables have them: cut the burn-in off."
             )
+
+
+def _independent_outliers(series: Series) -> int:
+    """Of weighted samples, only those count that are drawn by their weights."""
+    if series.log_weights is not None:
+        return int(series.wild[series.kept].sum())
+    return math.ceil(series.wild.sum() / series.time)
