@@ -18,6 +18,7 @@ BENCHMARKS = [
     "gradients",
     "reading",
     "audit",
+    "streaming",
 ]
 
 

@@ -50,6 +50,8 @@ class Axis:
     suits_pools = True
     #: Whether the columns of a mean over samples are the mean of their columns.
     linear = True
+    #: What stands before a place in a sentence.
+    preposition = "at"
 
     def columns(self, sides: Sequence[np.ndarray], setup: Setup) -> list[np.ndarray]:
         """(samples, k) for each side, or nothing if there are too few samples."""
@@ -119,6 +121,7 @@ class Named(Scalar):
 
     kind: str = "profile"
     names: Callable[[Setup], Sequence[str]] = lambda setup: ()
+    preposition = "for"
 
     def places(self, chosen: np.ndarray, setup: Setup) -> tuple[Regions, str]:
         names = self.names(setup)

@@ -20,14 +20,14 @@ _WEIGHT = 0.5
 
 def _directions(setup: Setup) -> list[str]:
     far = max(1, min(setup.grid.shape) // 4)
-    axes = [f"x minus y at distance {distance}" for distance in (1, 2, far)]
-    return [*axes, "the rising minus the falling diagonal"]
+    axes = [f"the correlation along x minus y at distance {distance}" for distance in (1, 2, far)]
+    return [*axes, "the correlation along the rising minus the falling diagonal"]
 
 
 def _flows(setup: Setup) -> list[str]:
     parts = [f" ({axis} component)" for axis in "xyz"] if setup.space.shape else [""]
     flows = "along y", "along x", "around the centre", "away from the centre"
-    return [flow + part for flow in flows for part in parts]
+    return [f"the bonds {flow}{part}" for flow in flows for part in parts]
 
 
 def _wavelengths(setup: Setup) -> list[str]:
@@ -83,10 +83,10 @@ def _map(
 
 
 _SURROUNDINGS = (
-    "mean cosine of the bonds around a core",
-    "mean squared cosine of the bonds around a core",
-    "mean cosine of the bonds that leave a core",
-    "mean cosine of the bonds two steps from a core",
+    "the mean cosine of the bonds around a core",
+    "the mean squared cosine of the bonds around a core",
+    "the mean cosine of the bonds that leave a core",
+    "the mean cosine of the bonds two steps from a core",
 )
 
 DIRECTION = Measure(
@@ -116,7 +116,7 @@ STRUCTURE = [
         "torus_winding",
         "Winding around the torus",
         _turns,
-        lambda _: ["along y", "along x"],
+        lambda _: ["the turns along y", "the turns along x"],
         "sectors",
         spaces=PLANAR,
     ),

@@ -132,7 +132,7 @@ class Clues:
             cause = "Do the kernels, the masks or the order of sampling treat both alike?"
         text = (
             f"The generated spins are too well aligned along {better}, compared with {worse}: "
-            f"the correlation along {self._label(measure, seen)} is {self._numbers(seen)}. {cause}"
+            f"{self._label(measure, seen)} is {self._numbers(seen)}. {cause}"
         )
         return _CERTAIN if seen.reversed else abs(seen.z), Diagnosis("anisotropy", text)
 
@@ -141,7 +141,7 @@ class Clues:
         if not seen.reversed:
             cause = "Does the generator favour one sense of rotation?"
         text = (
-            f"The spins turn with another handedness: the mean sine of the bonds "
+            f"The spins turn with another handedness: the mean sine of "
             f"{self._label(measure, seen)} is {self._numbers(seen)}. {cause}"
         )
         return _CERTAIN if seen.reversed else abs(seen.z), Diagnosis("current", text)
@@ -151,7 +151,7 @@ class Clues:
         text = f"The {measure.title.lower()} is {self._numbers(seen)}."
         if measure.name == "torus_winding":
             text = (
-                f"The generated samples wind around the torus {amount}: the mean number of turns "
+                f"The generated samples wind around the torus {amount}: the mean of "
                 f"{self._label(measure, seen)} is {self._numbers(seen)}."
             )
         text += " Can the sampler reach every topological sector, with the right weight?"
@@ -171,7 +171,7 @@ class Clues:
 
     def _core(self, measure: Measure, seen: Sighting) -> Clue:
         text = (
-            f"The cores of the defects are wrong: the {self._label(measure, seen)} is "
+            f"The cores of the defects are wrong: {self._label(measure, seen)} is "
             f"{self._numbers(seen)}. {CAUSES['core']}"
         )
         return abs(seen.z), Diagnosis("core", text, self._cores(seen, 0))

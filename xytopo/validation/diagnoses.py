@@ -106,6 +106,8 @@ def clearest(clues: Iterable[Clue]) -> list[Diagnosis]:
         if strength >= _TRACE * ranked[0][0]:
             kind = "local" if diagnosis.fault in ("seam", "core") else diagnosis.fault
             found.setdefault(kind, diagnosis)
+    if ranked and ranked[0][1].fault == "core":  # a few sites have every period
+        found.pop("periodic_pattern", None)
     return list(found.values())
 
 

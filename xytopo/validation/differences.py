@@ -77,7 +77,8 @@ class Reading:
         best = conditions[0].differences[name]
         differing = tuple(c.label.name for c in conditions if c.differences[name].differs)
         p_value, effect, detectable = best.p_value, best.effect, best.detectable
-        text = _in_words(best, self.measures[name].axis)
+        axis = self.measures[name].axis
+        text = _in_words(best, axis)
         if differing and len(conditions) > 1:
             text += f" That is for {differing[0]}; {len(differing)} of {len(conditions)} "
             text += "conditions differ."
@@ -92,8 +93,8 @@ class Reading:
                     self._places(name, common, p_values <= self.alpha)[1],
                 )
                 text = (
-                    f"Over all conditions together, {_direction(effect, at)} by {abs(effect):.2g} "
-                    f"standard deviations.{_where(at, where)} No single condition shows it."
+                    f"Over all conditions together, {_direction(effect, at, axis)} by {abs(effect):.2g} "
+                    f"standard deviations.{_where(at, where, axis)} No single condition shows it."
                 )
         if trend := self.test.trends.get(name):
             varying = float(self.test.adjusted(trend)[trend.strongest])
@@ -128,16 +129,17 @@ def _in_words(row: Difference, axis: axes.Axis) -> str:
     size = f" by {abs(row.effect):.3g} standard deviations" if np.isfinite(row.effect) else ""
     if row.kind == "distribution" and row.real > 0:
         size = f", {row.fake / row.real:.3g} times the real one"
-    sentence = f"{_direction(row.difference, row.at)}{size} ({numbers}).{_where(row.at, row.where)}"
+    sentence = f"{_direction(row.difference, row.at, axis)}{size} ({numbers}).{_where(row.at, row.where, axis)}"
     return sentence[0].upper() + sentence[1:]
 
 
-def _direction(difference: float, at: str) -> str:
-    return f"{at and f'at {at} '}the generated value is {'higher' if difference > 0 else 'lower'}"
+def _direction(difference: float, at: str, axis: axes.Axis) -> str:
+    place = at and f"{axis.preposition} {at} "
+    return f"{place}the generated value is {'higher' if difference > 0 else 'lower'}"
 
 
-def _where(at: str, where: str) -> str:
-    return f" It differs at {where}." if where and where != at else ""
+def _where(at: str, where: str, axis: axes.Axis) -> str:
+    return f" It differs {axis.preposition} {where}." if where and where != at else ""
 
 
 def _rounded(value: float, error: float) -> str:
