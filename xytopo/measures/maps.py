@@ -42,7 +42,7 @@ def channels(setup: Setup) -> list[Channel]:
     return [
         *(Channel("cosine", f"cosine of {each}") for each in (*bonds, "a site's bonds")),
         *(Channel("sine", f"sine of {each}{part}") for each in bonds for part in parts),
-        *(Channel("sine", f"sine of the bonds that leave a site{part}") for part in parts),
+        *(Channel("sine", f"torque on the spins{part}") for part in parts),
         *(Channel("spin", f"{axis} component of the spins") for axis in axes),
     ]
 

@@ -77,7 +77,8 @@ def check_copies(
         expected = np.average(chances, weights=list(map(len, fakes)))
         noise = sum(1 / sum(each.n_effective for each in side) for side in (reals, fakes))
         allowed = expected + 4 * np.sqrt(2 * pool * expected * (1 - expected) * noise) + 4 * noise
-        text += f" With so few states, {expected:.0%} would be by chance."
+        if expected > 0.005:
+            text += f" With so few states, {expected:.0%} would be by chance."
     return _check("copies", "generated", _members(fakes), copied, text, allowed)
 
 
@@ -136,9 +137,9 @@ def _repeats(conditions: Sequence[Series], side: str, samples: str, by_chance: b
 
 def check_outliers(members: Sequence[np.ndarray], wild: Sequence[np.ndarray], side: str) -> Check:
     """From the indices of each condition's samples, and which of them are wild."""
-    samples = f"{side} samples".strip()
+    samples, verb = f"{side} samples".strip(), "lies" if sum(map(np.sum, wild)) == 1 else "lie"
     text = (
-        f"{_count(wild)} {samples} lie far from the others in energy, anisotropy or magnetization."
+        f"{_count(wild)} {samples} {verb} far from the others in energy, anisotropy or magnetization."
     )
     return _check("outliers", side, members, wild, text)
 

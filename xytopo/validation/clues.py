@@ -22,8 +22,9 @@ _CERTAIN = 1e9
 #: Once the ensembles differ, so many standard errors make the energy or the sectors a suspect.
 _SUSPECT = 3.3
 
-#: A seam is one of the lines too. And no other fault leaves a trace that is periodic.
-_PRECEDENCE = {"seam": 1.3, "periodic_pattern": 1.2}
+#: A fault with a place shows in the sums over all places too, but seldom the other way round. And
+#: a seam is one of the lines.
+_PRECEDENCE = {"seam": 1.5, "local": 1.25, "core": 1.25, "periodic_pattern": 1.2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -258,7 +259,8 @@ class Clues:
         # The defects are in one place in the aligned maps, or else in all.
         pinned = ("aligned_maps" in parts[0].maps) == (measure.source == "aligned_maps")
         cores = self._cores(seen, 1) if pinned else None
-        found = describe(fault, axis, seen.column, maps, setup, cores, self._scope(seen))
+        bond = np.mean([self.conditions[i].real.correlation.mean[1] for i in seen.conditions])
+        found = describe(fault, axis, seen.column, maps, setup, cores, self._scope(seen), bond=bond)
         return abs(seen.z) * _PRECEDENCE.get(found.fault, 1), found
 
     def _cores(self, seen: Sighting, margin: int) -> Place | None:

@@ -196,8 +196,9 @@ def _thinned(
             burn_in[order] = outliers.burn_in(*in_order, slow=time > 2)
         order = order[~burn_in[order]]
         kept = order[thinning.thin(series.chain[order], time)]
-        if time == 1 and wild[kept].any():  # in a row, they would pass for autocorrelation
-            kept = np.random.default_rng(0).permutation(kept)
+        if (outlying := wild[kept]).any():  # in a row, they would pass for autocorrelation
+            places = np.random.default_rng(0).integers(1 + np.sum(~outlying), size=outlying.sum())
+            kept = np.insert(kept[~outlying], places, kept[outlying])
         if series.log_weights is not None:
             kept = kept[unweighted(series.log_weights[kept])]
         results.append(replace(series, wild=wild & ~burn_in, burn_in=burn_in, time=time, kept=kept))
