@@ -259,8 +259,17 @@ class Clues:
         # The defects are in one place in the aligned maps, or else in all.
         pinned = ("aligned_maps" in parts[0].maps) == (measure.source == "aligned_maps")
         cores = self._cores(seen, 1) if pinned else None
-        bond = np.mean([self.conditions[i].real.correlation.mean[1] for i in seen.conditions])
-        found = describe(fault, axis, seen.column, maps, setup, cores, self._scope(seen), bond=bond)
+        bonds = [self.conditions[i].real.correlation.mean[1] for i in seen.conditions]
+        found = describe(
+            fault,
+            axis,
+            seen.column,
+            maps,
+            setup,
+            cores,
+            self._scope(seen),
+            bond=float(np.mean(bonds)),
+        )
         return abs(seen.z) * _PRECEDENCE.get(found.fault, 1), found
 
     def _cores(self, seen: Sighting, margin: int) -> Place | None:

@@ -48,7 +48,8 @@ def bad_runs(values: Table, order: np.ndarray, least_spread: float) -> np.ndarra
 def burn_in(energy: np.ndarray, wild: np.ndarray, chain: np.ndarray, slow: bool) -> np.ndarray:
     """Which wild samples, in chain order, are a chain's way to equilibrium.
 
-    Those die away, and begin a chain. In a ``slow`` series, an unlabelled one may begin anywhere.
+    Those are few, die away, and begin a chain. In a ``slow`` series, an unlabelled chain may begin
+    anywhere.
     """
     found, deviations = np.zeros(len(wild), bool), energy - np.median(energy)
     begins = np.diff(chain, prepend=chain[0] - 1) != 0
@@ -58,7 +59,7 @@ def burn_in(energy: np.ndarray, wild: np.ndarray, chain: np.ndarray, slow: bool)
         else:
             dies_away = begins[start] or deviations[stop % len(wild)] / deviations[start] > 0.3
         found[start:stop] = dies_away and (begins[start] or slow)
-    return found
+    return found & (found.mean() < 0.5)
 
 
 def _beyond_fences(

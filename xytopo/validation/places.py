@@ -21,11 +21,12 @@ def describe(
     cores: Place | None = None,
     scope: str = "",
     sized: bool = True,
+    bond: float = 0.0,
 ) -> Diagnosis:
     """Say what a column shows, given the (channels, H, W) ``maps`` of generated minus real.
 
     A local fault that lies in the ``cores`` is theirs. ``scope`` names the condition. Unless
-    the maps are ``sized``, only their signs mean something.
+    the maps are ``sized``, only their signs mean something. ``bond`` is the usual cosine of one.
     """
     number, column, channel, place = axis.locate(column, setup)
     shown, title = maps[number], channel.title
@@ -49,8 +50,9 @@ def describe(
             place.sites, *(shown[sites].mean() for sites in (place.sites, ~place.sites))
         )
     else:
+        share = f"{abs(shift) / bond:.1%} " if bond > 0.1 else ""
         subject = {
-            "cosine": f"The bonds are {'stiffer' if shift > 0 else 'weaker'}",
+            "cosine": f"The bonds are {share}{'stiffer' if shift > 0 else 'weaker'}",
             "sine": "The bonds are twisted",
             "spin": "The spins lean",
         }[channel.quantity]
