@@ -138,7 +138,8 @@ def _repeats(conditions: Sequence[Series], side: str, samples: str, by_chance: b
 def check_outliers(members: Sequence[np.ndarray], wild: Sequence[np.ndarray], side: str) -> Check:
     """From the indices of each condition's samples, and which of them are wild."""
     samples, verb = f"{side} samples".strip(), "lies" if sum(map(np.sum, wild)) == 1 else "lie"
-    text = f"{_count(wild)} {samples} {verb} far from the others in energy, anisotropy or magnetization."
+    text = f"{_count(wild)} {samples} {verb} far from the others"
+    text += " in energy, anisotropy or magnetization."
     return _check("outliers", side, members, wild, text)
 
 

@@ -93,8 +93,9 @@ class Reading:
                     self._places(name, common, p_values <= self.alpha)[1],
                 )
                 text = (
-                    f"Over all conditions together, {_direction(effect, at, axis)} by {abs(effect):.2g} "
-                    f"standard deviations.{_where(at, where, axis)} No single condition shows it."
+                    f"Over all conditions together, {_direction(effect, at, axis)} by "
+                    f"{abs(effect):.2g} standard deviations.{_where(at, where, axis)} No single "
+                    "condition shows it."
                 )
         if trend := self.test.trends.get(name):
             varying = float(self.test.adjusted(trend)[trend.strongest])
@@ -129,7 +130,8 @@ def _in_words(row: Difference, axis: axes.Axis) -> str:
     size = f" by {abs(row.effect):.3g} standard deviations" if np.isfinite(row.effect) else ""
     if row.kind == "distribution" and row.real > 0:
         size = f", {row.fake / row.real:.3g} times the real one"
-    sentence = f"{_direction(row.difference, row.at, axis)}{size} ({numbers}).{_where(row.at, row.where, axis)}"
+    sentence = f"{_direction(row.difference, row.at, axis)}{size} ({numbers})."
+    sentence += _where(row.at, row.where, axis)
     return sentence[0].upper() + sentence[1:]
 
 
