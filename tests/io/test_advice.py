@@ -17,6 +17,8 @@ ROWS, COUNT = SQUARE.reshape(20, 64), np.arange(20.0)
 Y, X = np.indices((9, 14)).reshape(2, -1)
 ONE, FLAT = ANGLES[:1], ANGLES[0].ravel()
 SMALL = spin_waves(200, (6, 6), 0.5) % TURN
+MIXED = pd.DataFrame(dict(zip("kyx", np.indices(ANGLES.shape).reshape(3, -1), strict=True)))
+MIXED["angle"] = ANGLES.ravel()
 CLOCK = np.rint(MANY * 6 / TURN) % 6
 
 
@@ -56,6 +58,9 @@ CASES = {
     "a thick film": (cos_sin(ANGLES[0].T)[:, :, None].repeat(12, 2), {}, ONE.repeat(12, 0)),
     "small flat rows": (pd.DataFrame(SMALL.reshape(-1, 36)), {}, SMALL),
     "spins of one half": (np.sign(ANGLES - 3) / 2, {}, np.sign(ANGLES - 3) * np.pi / 2),
+    "one below the other": (SQUARE.reshape(-1, 8), {}, SQUARE),
+    "a scan in front": (np.c_[np.linspace(0.5, 0.9, 5), ROWS[:5]], {}, SQUARE[:5]),
+    "mixed frames": (MIXED.sort_values("angle"), {}, ANGLES),
     "turns": (MANY / TURN, {}, MANY),
     "degrees": (np.degrees(MANY), {}, MANY),
     "a tanh": (MANY / np.pi - 1, {}, MANY - np.pi),
@@ -73,6 +78,10 @@ TABLES = {
     "axes in other names": pd.DataFrame(
         {"at Y": Y, "at X": X, "vy": np.sin(FLAT), "vx": np.cos(FLAT)}
     ),
+    "a scalar beside a vector": pd.DataFrame(
+        {"x": X, "y": Y, "psi": 1 + X / 99, "re": np.cos(FLAT), "im": np.sin(FLAT)}
+    ),
+    "a vorticity": pd.DataFrame({"x": X, "y": Y, "u": np.cos(FLAT), "v": np.sin(FLAT), "w": FLAT}),
     "a zero z": np.c_[X, Y, 0 * X, FLAT],
     "unknown names": pd.DataFrame({"x": X, "y": Y, "px": np.cos(FLAT), "py": np.sin(FLAT), "e": Y}),
 }

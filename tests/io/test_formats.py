@@ -141,6 +141,14 @@ def test_a_mesh_says_which_axis_is_x(tmp_path):
     u, v = cos_sin(ANGLES[0, ::-1].T, 0)
     scipy.io.savemat(tmp_path / "a.mat", {"X": x, "Y": y, "U": u, "V": v})
     assert_right(xt.load(tmp_path / "a.mat"), slice(1))
+    scipy.io.savemat(tmp_path / "a.mat", {"x": x[:, 0], "y": y[0], "theta": ANGLES[:, ::-1].T})
+    assert_right(xt.load(tmp_path / "a.mat"))
+
+
+def test_ovf_labels_and_steps_give_the_order(tmp_path):
+    field = skyrmion()[None, ::-1, :, [2, 0, 1]]
+    (tmp_path / "m.ovf").write_bytes(ovf(field, valuelabels="m_z m_x m_y", ystepsize=-1e-9))
+    np.testing.assert_allclose(xt.load(tmp_path / "m.ovf").values[0], skyrmion(), atol=1e-6)
 
 
 def test_a_folder_that_mumax_wrote(tmp_path):

@@ -45,6 +45,10 @@ WAYS = {
     "CRLF and BOM": lambda t: "\ufeff" + csv(t, lineterminator="\r\n"),
     "CR": lambda t: csv(t, lineterminator="\r"),
     "blank lines": lambda t: csv(t).replace("\n", "\n\n"),
+    "text with marks": lambda t: csv(t.assign(note="run #1 a;b")[["note", *t]]),
+    "a comment after the header": lambda t: (
+        "# " + csv(t, sep=" ").replace("\n", "\n# it is my run\n", 1)
+    ),
     "two files end to end": lambda t: csv(t[:3]) + csv(t[3:]),
 }
 
@@ -90,6 +94,59 @@ def test_coordinates_and_angles_in_any_unit(load):
     assert_right(load(csv(pd.DataFrame(table)[::-1], sep="\t")), slice(1))
 
 
+@pytest.mark.parametrize(
+    ("head", "order"),
+    [
+        ("# XY model snapshot", "xya"),
+        ("final state of run", "xycs"),
+        ("# Columns are y, x, theta", "yxa"),
+        ("# y x theta  (T=0.9)", "yxa"),
+        ("# 1:y 2:x 3:theta", "yxa"),
+        ('VARIABLES = "Y" "X" "theta"\nZONE I=14 J=9', "yxa"),
+        ("ITEM: TIMESTEP\n0\nITEM: ATOMS y x spy spx", "yxsc"),
+        ("row_idx col_idx spin_angle", "yxa"),
+        ("r c ang", "yxa"),
+        ("x y sin_angle cos_angle", "xysc"),
+        ("x y S2 S1", "xysc"),
+        ("x y angle Im_psi Re_psi", "xyasc"),
+        ("x y angle(turns)", "xyt"),
+        ("x y angle\num um turns", "xyt"),
+    ],
+)
+def test_titles_are_no_names_and_names_outrank_position(load, head, order):
+    a = ONE.angle
+    columns = {"x": ONE.x, "y": ONE.y, "a": a, "c": np.cos(a), "s": np.sin(a), "t": a / (2 * np.pi)}
+    table = pd.DataFrame({letter: columns[letter] for letter in order})
+    assert_right(load(f"{head}\n" + csv(table, sep=" ", header=False)), slice(1))
+
+
+def test_a_lattice_under_a_title_of_as_many_words_or_beside_its_coordinates(load):
+    title = "# spin angles of the XY model in radians, as my program saved them today\n"
+    y, x = 0.5 * np.arange(9), 10 - 0.7 * np.arange(14)
+    for text in (
+        title + csv(pd.DataFrame(ANGLES[0]), sep=" ", header=False),
+        pd.DataFrame(ANGLES[0], index=10 + y).to_csv(header=False),
+        csv(pd.DataFrame(ANGLES[0, :, ::-1], columns=x + 10)),
+        "14" + pd.DataFrame(ANGLES[0, :, ::-1], index=y, columns=x).to_csv(),
+    ):
+        assert_right(load(text), slice(1))
+
+
+def test_a_q_tensor_gives_its_director(load, tmp_path):
+    q = {"Qxy": 0.4 * np.sin(ANGLES[0]), "Qxx": 0.4 * np.cos(ANGLES[0])}
+    np.savez(tmp_path / "q.npz", **q)
+    table = ONE[["x", "y"]].assign(**{name: each.ravel() for name, each in q.items()})
+    for spins in (load(csv(table)), xt.load(tmp_path / "q.npz")):
+        assert spins.symmetry == "nematic"
+        assert_right(xt.Spins(2 * spins.angles), slice(1))
+
+
+def test_numbered_sites_and_a_class_beside_flat_rows(load):
+    numbered = ONE[["angle"]].assign(site=range(126)).sample(frac=1, random_state=0)
+    assert_right(load(csv(numbered), shape=(9, 14)), slice(1))
+    assert_right(load(csv(ROWS.assign(phase=[0, 0, 1, 1, 1], m2=0.3)), shape=(9, 14)))
+
+
 def test_gnuplot_blocks(load):
     blocks = (csv(rows, header=False, sep=" ") for _, rows in ONE.groupby("x"))
     assert_right(load("\n".join(blocks)), slice(1))
@@ -128,6 +185,8 @@ def test_missing_sites_are_named_and_never_closed_up(load):
     [
         (SITES[:-100], {"valid": "finite"}, "cut short"),
         (pd.concat([ONE, ONE[5:6]]), {}, "site twice"),
+        (ONE.rename(columns={"angle": "mz"}), {}, "only mz"),
+        (ONE.rename(columns={"angle": "E"}), {}, "not evident"),
         (ONE.assign(x=ONE.x + ONE.y % 2 / 2), {"valid": "finite"}, "no square lattice"),
         (ONE.assign(x=ONE.x**1.5), {}, "uneven steps"),
         (ONE.assign(phase=1.0), {}, "not evident"),
@@ -143,7 +202,7 @@ def test_missing_sites_are_named_and_never_closed_up(load):
             "a table of T",
         ),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_what_is_no_lattice_or_not_evident_is_refused(load, table, options, phrase):
     with refusal(phrase):

@@ -15,7 +15,7 @@ from xytopo.core.labels import LABELS
 from xytopo.io import npz
 from xytopo.io.formats import paper
 from xytopo.io.formats.stored import PICKLE, Arrays, Block, Stored
-from xytopo.io.names import as_label, from_sphere, is_label, role_of, spin_form, units_of
+from xytopo.io.names import as_label, combine, is_label, role_of, settings_of, spin_form, units_of
 from xytopo.io.options import Options, option
 from xytopo.io.paths import natural_order
 from xytopo.io.tables import from_table
@@ -50,7 +50,7 @@ def select(arrays: Arrays, options: Options) -> list[Contents]:
     if len(keys) == 1 and (stored.table or (options.columns and len(stored.shape) == 2)):
         found = from_table(stored, options)
         spins = found.pop("spins")
-        return [Contents(spins, found, {"units": spins.units or None}, spins.notes)]
+        return [Contents(spins, found, _own_settings(spins), spins.notes)]
     if options.columns:
         raise InputError(f"columns are for tables, and this array has shape {stored.shape}")
     contents, used = [], set(keys)
@@ -80,7 +80,7 @@ def _with_labels(arrays: Arrays, key: str, used: set[str], own: bool = False) ->
     coordinates = _coordinates(arrays, near, spins.dims)
     flips = tuple(axis for axis, (_, backwards) in coordinates.items() if backwards)
     labels: Arrays = {}
-    settings: dict[str, Any] = {"units": units_of(spins.units)}
+    settings = _own_settings(spins)
     used = used | {name for name, _ in coordinates.values()}
     for name in near:
         role, stored = _role(name, arrays[name], own), arrays[name]
@@ -100,6 +100,12 @@ def _with_labels(arrays: Arrays, key: str, used: set[str], own: bool = False) ->
     if unused and not own:
         notes.append(f"Not used: {_listed(unused)}.")
     return Contents(spins, labels, settings, (*notes, *spins.notes), flips, own)
+
+
+def _own_settings(spins: Stored) -> dict[str, Any]:
+    return {"units": units_of(spins.units)} | (
+        {"symmetry": spins.symmetry} if spins.symmetry else {}
+    )
 
 
 def _role(name: str, stored: Stored, own: bool = False) -> str:
@@ -133,20 +139,34 @@ def _setting(name: str, value: np.ndarray) -> Any:
 
 
 def _with_mesh(arrays: Arrays) -> Arrays:
-    """Let arrays X and Y, as meshgrid and ndgrid make them, name the axes of the others."""
+    """Let arrays x and y, as vectors or from meshgrid or ndgrid, name the axes of the others."""
     mesh = [
-        name for name, each in arrays.items() if name.lower() in ("x", "y") and len(each.shape) == 2
+        name
+        for name, each in arrays.items()
+        if name in ("x", "y", "X", "Y") and len(each.shape) < 3
     ]
-    if len(mesh) != 2 or len(arrays) == 2:
+    if len(mesh) != 2 or len(arrays) == 2 or any(arrays[name].dims for name in mesh):
         return arrays
-    dims, lines = ["", ""], {}
+    lines, axes = {}, {}
     for name in mesh:
-        values = arrays[name].read()
+        values = np.atleast_2d(np.squeeze(arrays[name].read()))
         for axis, line in enumerate((values[:, :1], values[:1])):
-            if line.size > 1 and (values == line).all():
-                dims[axis], lines[name] = name, Stored.of(line.ravel(), aside=True)
-    alike = [name for name, each in arrays.items() if each.shape == values.shape and all(dims)]
-    named = {name: replace(arrays[name], dims=tuple(dims)) for name in alike}
+            if line.size > 2 and line.dtype.kind in "iuf" and (values == line).all():
+                lines[name], axes[name] = Stored.of(line.ravel(), aside=True), axis
+    if len(lines) < 2:
+        return arrays
+    orders = [sorted(mesh, key=axes.__getitem__)] if sum(axes.values()) == 1 else [mesh, mesh[::-1]]
+    named = {}
+    for name, each in arrays.items():
+        extra = ("",) * (len(each.shape) - 2)
+        fitting = {
+            dims
+            for order in orders
+            for dims in ((*order, *extra), (*extra, *order))
+            if all(each.shape[dims.index(a) :][:1] == lines[a].shape for a in order)
+        }
+        if len(fitting) == 1 and not each.dims:
+            named[name] = replace(each, dims=fitting.pop())
     return arrays | named | lines if named else arrays
 
 
@@ -159,7 +179,9 @@ def _coordinates(
         dim, stored = name.rpartition("/")[2], arrays[name]
         numeric = len(stored.shape) == 1 and stored.shape[0] and stored.dtype.kind in "iuf"
         if dim in dims and numeric and (role := role_of(dim, axis=True)) in ("y", "x"):
-            values = stored.read()
+            values = stored.read().astype(float)
+            if len(set(np.sign(np.diff(values)))) > 1:
+                raise InputError(f"the coordinate {dim!r} is out of order: sort the data by it")
             found[1 + (role == "x")] = name, bool(values[-1] < values[0])
     return found
 
@@ -175,7 +197,7 @@ def _parts_of_spin(arrays: Arrays, options: Options) -> dict[str, str]:
     else:
         return {}
     form = {role: named[role] for role in spin_form(named)}
-    alike = len({arrays[name].shape for name in form.values()}) == 1
+    alike = len({(arrays[name].shape, arrays[name].dims) for name in form.values()}) == 1
     return form if alike and (len(form) > 1 or options.columns) else {}
 
 
@@ -183,19 +205,23 @@ def _joined(parts: list[Stored], names: dict[str, str], options: Options) -> Sto
     """The parts as one array, with the components along a last axis."""
     if len(parts) == 1:
         return parts[0]
-    first, sphere = parts[0], list(names.values()) if "theta" in names else []
-    fetch = partial(_stack, parts, sphere, options.units or units_of(first.units))
-    shape, dims = (
-        (*first.shape, 3 if sphere else len(parts)),
-        first.dims and (*first.dims, "component"),
+    first, form = parts[0], tuple(names)
+    fetch = partial(_stack, parts, names, options.units or units_of(first.units))
+    count = {"theta": 3, "qxx": 1}.get(form[0], len(form))
+    joined = replace(
+        first,
+        shape=(*first.shape, count),
+        dtype=np.dtype(float),
+        data=fetch,
+        dims=first.dims and (*first.dims, "component"),
+        **settings_of(form, ""),
     )
-    joined = replace(first, shape=shape, dtype=np.dtype(float), data=fetch, dims=dims, units="")
     return replace(joined, data=joined.read()) if isinstance(first.data, np.ndarray) else joined
 
 
-def _stack(parts: list[Stored], sphere: list, units: Any, block: Block) -> np.ndarray:
+def _stack(parts: list[Stored], names: dict[str, str], units: Any, block: Block) -> np.ndarray:
     values = np.stack([each.read(block[:-1]) for each in parts], axis=-1, dtype=float)
-    return (from_sphere(values, sphere, units) if sphere else values)[..., block[-1]]
+    return combine(tuple(names), values, list(names.values()), units)[..., block[-1]]
 
 
 def _find_keys(arrays: Arrays, key: str | None) -> list[str]:

@@ -122,11 +122,16 @@ def constant_length(block: np.ndarray, axis: int) -> bool | None:
     return bool(unit or np.ptp(lengths) < min(0.02 * turning, 0.01 * lengths.max()))
 
 
+def _oddness(stored: Stored) -> np.ndarray:
+    """How unlike the usual one each column is, in size and in its change from row to row."""
+    rows = np.nan_to_num(stored.read((slice(4 * _BLOCK),)).real.astype(float))
+    traits = np.stack([np.abs(rows).mean(0), np.abs(np.diff(rows, axis=0)).sum(0) / len(rows)])
+    traits += 0.01 * np.median(traits[0]) + 1e-12
+    return np.abs(np.log(traits / np.median(traits, axis=1, keepdims=True))).sum(axis=0)
+
+
 def _labels_beside(stored: Stored, length: int) -> str:
-    rows = stored.read((slice(4 * _BLOCK),)).real.astype(float)
-    # Spins are like each other in their size and in how often they repeat. Labels are not.
-    traits = np.stack([np.abs(rows).mean(0), (np.diff(rows, axis=0) == 0).sum(0) / len(rows)])
-    odd = np.abs(traits - np.median(traits, axis=1, keepdims=True)).sum(axis=0)
+    odd = _oddness(stored)
     start = int(np.convolve(odd, np.ones(length), "valid").argmin())
     others = [*range(start), *range(start + length, stored.shape[1])]
     return f"{option('columns', {'skip': others})}, with temperature for skip where it is one"
@@ -149,23 +154,43 @@ def _check_lattice(stored: Stored, options: Options) -> None:
             f"{option('layout', 'nyxc')}, or {lattice} if they are angles"
         )
     for length in (width - 1, width - 2) if abs(rows - width) > 2 else ():
-        # Flat rows are smooth at the distance of one side, and a lattice from row to row.
-        if side := _side(length):
-            block = stored.read((slice(_BLOCK), slice(1, _BLOCK * side))).real
-            if not _roughness(block, 0) < 0.9 * _roughness(block, 1, side):
-                raise InputError(
-                    f"these look like flat rows beside labels: pass {_shape(length)} and "
-                    f"{_labels_beside(stored, length)}, or {lattice}"
-                )
-    tall = width <= 16 and rows > 2 * width
-    doubtful = tall or (stored.format == "table" and rows != width)
-    if width <= 4 < rows / 4 or (doubtful and _is_lopsided(middle(stored))):
+        if _side(length) and (
+            _oddness(stored)[[0, -1]].max() > 1.5 or _is_lopsided(middle(stored))
+        ):
+            raise InputError(
+                f"these look like flat rows beside labels: pass {_shape(length)} and "
+                f"{_labels_beside(stored, length)}, or {lattice}"
+            )
+    tall, is_table = width <= 16 and rows > 2 * width, stored.format == "table"
+    doubtful = rows != width and (tall or is_table or rows >= 64)
+    if doubtful and width > 4 and (height := _height_of_stack(stored)):
+        raise InputError(
+            f"the field breaks off every {height} rows, like configurations one below the other: "
+            f"pass {option('shape', (height, width))}, or {lattice}"
+        )
+    thin = width <= 4 < rows / 4 or (rows == 1 and (is_table or options.periodic is None))
+    if thin or (doubtful and _is_lopsided(middle(stored))):
         count = rows if _interleaved(stored) else rows * width if width <= 8 else width
         raise InputError(
             f"{rows} rows of {width} numbers are not plausibly a lattice: for flat spins pass "
             f"{_shape(count)}; for a list of sites name its columns with columns= (--columns); "
-            f"else pass {lattice}"
+            f"else pass {lattice} for one configuration"
         )
+
+
+def _height_of_stack(stored: Stored) -> int:
+    """The number of rows after which the field always jumps, if there is one; otherwise 0."""
+    block = np.nan_to_num(stored.read((slice(2048), slice(_BLOCK))).real.astype(float))
+    steps, period = np.diff(block, axis=0), np.ptp(block) or 1
+    steps = np.abs(steps - period * np.rint(steps / period)).mean(axis=1)
+    scores = {0: 7.0}  # standard errors by which the seams stand out
+    for height in range(4, min(stored.shape[0] // 2, len(steps)) + 1):
+        if stored.shape[0] % height == 0:
+            at_seam = np.arange(len(steps)) % height == height - 1
+            seams, rest = steps[at_seam], steps[~at_seam]
+            if seams.mean() > 1.6 * rest.mean() and np.median(rest) > 0 < rest.std():
+                scores[height] = (seams.mean() - rest.mean()) * len(seams) ** 0.5 / rest.std()
+    return max(scores, key=scores.__getitem__)
 
 
 def _is_lopsided(block: np.ndarray) -> bool:

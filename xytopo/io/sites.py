@@ -10,10 +10,12 @@ from xytopo.io.formats.stored import Arrays, Stored, Table
 from xytopo.io.names import (
     SPIN_ROLES,
     as_label,
-    from_sphere,
+    combine,
     in_axis_order,
     is_label,
+    settings_of,
     spin_form,
+    unit_in,
     units_of,
 )
 from xytopo.io.options import Options, option
@@ -23,7 +25,9 @@ from xytopo.io.shapes import constant_length
 _MOST_COLUMNS = 12
 
 
-def find_coordinates(numbers: np.ndarray, table: Table) -> dict[str, list[int]]:
+def find_coordinates(
+    numbers: np.ndarray, table: Table, roles: dict[str, list[int]]
+) -> dict[str, list[int]]:
     """x and y, in this order, if two columns side by side run through the sites of a grid."""
     rows, width = numbers.shape
     for x in range(width - 1) if 3 <= width <= _MOST_COLUMNS and rows >= 9 else ():
@@ -37,7 +41,9 @@ def find_coordinates(numbers: np.ndarray, table: Table) -> dict[str, list[int]]:
             is_grid = min(len(xs), len(ys)) >= 3 and len(xs) * len(ys) <= 2 * len(frame)
             once = is_grid and (np.bincount(at_y * len(xs) + at_x) == 1).sum() > 0.9 * len(frame)
             if once and not {x, x + 1} & set(table.words):
-                first, second = in_axis_order([x, x + 1], table.names)
+                first, second = in_axis_order([x, x + 1], table.names) or (x, x + 1)
+                if first in roles.get("y", ()) or second in roles.get("x", ()):
+                    first, second = second, first
                 return {"x": [first], "y": [second]}
     return {}
 
@@ -57,14 +63,23 @@ def from_sites(stored: Stored, roles: dict[str, list[int]], options: Options) ->
             )
     (x, xs), (y, ys) = (_places(numbers[:, used[axis]], called[used[axis]]) for axis in "xy")
     frame = _frames(numbers[:, keys], y * len(xs) + x)
+    if frame is None:
+        counts = {
+            called[i]: len(np.unique(c)) for i, c in enumerate(numbers.T) if i not in used.values()
+        }
+        likely = [name for name in counts if counts[name] == np.bincount(y * len(xs) + x).max()]
+        raise InputError(
+            "this lists a site twice, but not frame after frame: name the column of the frames"
+            + "".join(f", such as {option('columns', {'frame': name})}" for name in likely[:1])
+        )
     shape = (int(frame.max()) + 1, len(ys), len(xs))
     check_lattice(*shape)
     if np.prod(shape, dtype=float) > len(numbers):
         _check_missing(frame, y, x, ys, xs, stored.holes or options.valid is not None)
-    values = numbers[:, [used[role] for role in form]]
-    units = units_of(table.names[used[form[0]]], in_name=True)
-    if form == ("theta", "phi"):
-        values = from_sphere(values, [called[used[role]] for role in form], options.units or units)
+    columns = [used[role] for role in form]
+    units = unit_in(table.names[columns[0]])
+    names = [called[column] for column in columns]
+    values = combine(form, numbers[:, columns], names, options.units or units_of(units))
     check_memory(8 * values.shape[1] * int(np.prod(shape, dtype=float)))
     field = np.full((*shape, values.shape[1]), np.nan)
     field[frame, y, x] = values
@@ -72,7 +87,11 @@ def from_sites(stored: Stored, roles: dict[str, list[int]], options: Options) ->
     notes = [f"Each line is a site, with {found}.", left_out(table.names, {*used.values(), *keys})]
     dims = ("z" if "z" in roles else "frame", "y", "x", "component")
     spins = Stored.of(
-        field, dims=dims, units=units or "", holes=stored.holes, notes=tuple(filter(None, notes))
+        field,
+        dims=dims,
+        holes=stored.holes,
+        notes=tuple(filter(None, notes)),
+        **settings_of(form, units),
     )
     lines = np.empty(shape[0], int)
     lines[frame] = np.arange(len(frame))
@@ -88,50 +107,81 @@ def left_out(names: tuple[str, ...], used: set[int]) -> str:
 
 
 def _spin_columns(numbers: np.ndarray, table: Table, roles: dict[str, list[int]]) -> dict[str, int]:
+    """The column of each role of the spin, if only one reading is plausible."""
+    rows = numbers[:: -(-len(numbers) // 4096)]
+    ways, settled = _named_spins(rows, roles)
+    if not ways:
+        ways, settled = _unnamed_spins(numbers, rows, table, roles)
+    if settled:
+        return ways[0]
+    ways = [{"x": roles["x"][0], "y": roles["y"][0]} | way for way in ways]
+    named = [{role: table.names[i] or i for role, i in way.items()} for way in ways]
+    raise InputError(
+        "this lists sites, and which columns hold the spin is not evident: name them, such as "
+        + " or ".join(option("columns", way) for way in named)
+    )
+
+
+def _named_spins(rows: np.ndarray, roles: dict[str, list[int]]) -> tuple[list[dict], bool]:
+    """The spins that the names give, the likeliest first, and whether that one is certain."""
     form = spin_form(roles)
-    rivals = [
-        i for role in ("angle", "theta", "phi") for i in roles.get(role, []) if len(form) == 1
-    ]
-    if form and len(rivals) < 2 and all(len(roles[role]) == 1 for role in form):
-        return {role: roles[role][0] for role in form}
+    way, once = {role: roles[role][0] for role in form}, all(len(roles[r]) == 1 for r in form)
+    pair = {role: roles[role][0] for role in ("mx", "my") if role in roles}
+    plane = rows[:, list(pair.values())]
+    if (
+        len(form) == 3
+        and constant_length(plane, 1)
+        and not constant_length(rows[:, list(way.values())], 1)
+    ):
+        return [pair, way], False
+    if len(form) != 1:
+        return [way] * bool(form), once
+    angles = [{"angle": i} for role in ("angle", "theta", "phi") for i in roles.get(role, [])]
+    if len(pair) < 2:
+        return angles[::-1], len(angles) == 1
+    direction, angle = np.arctan2(plane[:, 1], plane[:, 0]), rows[:, way[form[0]]]
+    agree = any(
+        not (abs(np.sin(angle * unit - direction)) > 0.05).any() for unit in (1, np.pi / 180)
+    )
+    return [pair, *angles], agree
+
+
+def _unnamed_spins(
+    numbers: np.ndarray, rows: np.ndarray, table: Table, roles: dict[str, list[int]]
+) -> tuple[list[dict], bool]:
+    """The same among columns whose names say nothing: one angle, or a vector of one length."""
     taken = {*table.words, *(i for role in roles.keys() - SPIN_ROLES for i in roles[role])}
     before = min(roles["x"][0], roles["y"][0])
-    rest = rivals or [
+    rest = [
         i
         for i, column in enumerate(numbers.T)
         if i not in taken
         and (i > before or np.ptp(column[:8]) > 0)  # in front stand the frame's parameters
         and (np.diff(column) != 1).any()  # and numbers of lines or sites
     ]
-    if not rest:
+    if len(rest) == 1 and (abs(rows[:, rest]) == 1).all():
+        return [{"angle": rest[0]}], True
+    if (parts := SPIN_ROLES & roles.keys()) or not rest:
+        found = f"only {' and '.join(sorted(parts))} of their spins" if parts else "no spins"
         raise InputError(
-            "this lists sites, with no column for their spins: name it with columns= (--columns)"
+            f"this lists sites, with {found}: add the missing columns, "
+            "or name the right ones with columns= (--columns)"
         )
-    rows = numbers[:: -(-len(numbers) // 4096)]
     vectors = [rest[i : i + c] for c in (3, 2) for i in reversed(range(len(rest) - c + 1))]
     vectors = [each for each in vectors if constant_length(rows[:, each], 1)]
     # A density or a temperature beside a vector has a constant length with it, too.
-    vectors = [
-        v for v in vectors if not any(np.ptp(rows[:, i]) < 0.01 * abs(rows[0, i]) for i in v)
-    ] or [v for v in vectors if not np.ptp(rows[:, v], axis=0).any()]
-    likely = {"angle": rest[-1]}
+    level = np.ptp(rows, axis=0) < 0.01 * abs(rows[0])
+    vectors = [v for v in vectors if not level[v].any() or not np.ptp(rows[:, v], axis=0).any()]
     if vectors:
-        likely = dict(zip(("mx", "my", "mz"), in_axis_order(vectors[0], table.names), strict=False))
-    unnamed = re.fullmatch(r"(?i).?|value|state|.*\d", table.names[rest[0]])
-    if len(likely) == len(rest) and (vectors or unnamed or (abs(rows[:, rest]) == 1).all()):
-        return likely
-    called = [table.names[i] or i for i in range(numbers.shape[1])]
-    place = {axis: called[roles[axis][0]] for axis in "xy"}
-    ways = [likely]
-    if len(rest) == 2 and not vectors:
-        ways.append({"theta": rest[0], "phi": rest[1]})
-    raise InputError(
-        f"this lists sites, and which of {', '.join(repr(called[i]) for i in rest[:12])} "
-        "hold the spin is not evident: name them, such as "
-        + " or ".join(
-            option("columns", place | {r: called[i] for r, i in way.items()}) for way in ways
-        )
+        ordered = in_axis_order(vectors[0], table.names)
+        way = dict(zip(("mx", "my", "mz"), ordered or vectors[0], strict=False))
+        return [way], ordered is not None and len(way) == len(rest)
+    ways = [{"angle": rest[-1]}] + [dict(zip(("theta", "phi"), rest, strict=False))] * (
+        len(rest) == 2
     )
+    name, is_order = table.names[rest[0]].lower(), not (abs(rows[:, rest[0]]) > 1).any()
+    plain = re.fullmatch(r"a?|value|state|.*\d", name) or (name == "s" and not is_order)
+    return ways, len(rest) == 1 and bool(plain)
 
 
 def _places(column: np.ndarray, name: str | int) -> tuple[np.ndarray, np.ndarray]:
@@ -148,8 +198,11 @@ def _places(column: np.ndarray, name: str | int) -> tuple[np.ndarray, np.ndarray
     return np.rint(places).astype(int), np.linspace(distinct[0], distinct[-1], int(count) + 1)
 
 
-def _frames(keys: np.ndarray, site: np.ndarray) -> np.ndarray:
-    """The frame of each line. A new one starts with new keys, or where a site comes again."""
+def _frames(keys: np.ndarray, site: np.ndarray) -> np.ndarray | None:
+    """The frame of each line. A new one starts with new keys, or where all sites come again.
+
+    None if nothing tells the frames apart.
+    """
     group = np.zeros(len(site), int)
     group[1:] = np.cumsum((keys[1:] != keys[:-1]).any(axis=1))
     if len(site) < (group[-1] + 1) * np.count_nonzero(np.bincount(site)) / 2:  # they are mixed
@@ -159,6 +212,8 @@ def _frames(keys: np.ndarray, site: np.ndarray) -> np.ndarray:
         return group
     order, repeats = np.argsort(slot, kind="stable"), np.empty_like(slot)
     repeats[order] = np.arange(len(slot)) - np.searchsorted(slot[order], slot[order])
+    if (np.diff(repeats) < 0)[np.diff(group) == 0].any():
+        return None
     return np.unique(group * (repeats.max() + 1) + repeats, return_inverse=True)[1]
 
 

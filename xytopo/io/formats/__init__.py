@@ -35,7 +35,7 @@ FORMATS = [
 SUFFIXES = {suffix for each in FORMATS for suffix in each.suffixes.split()}
 
 #: Formats that are not read, and that might pass for text.
-_FOREIGN = re.compile(rb"# vtk|\s*[<{]|%PDF|P[1-6]\s|ITEM:|\x1f\x8b")
+_FOREIGN = re.compile(rb"# vtk|\s*[<{]|%PDF|P[1-6]\s|\x1f\x8b")
 
 
 def is_npz(path: Path) -> bool:

@@ -7,15 +7,17 @@ import numpy as np
 
 from xytopo.io.formats.netcdf import attributes, unpacked
 from xytopo.io.formats.stored import Arrays, Stored, Table
-
-_AXES = ({"x", "y"}, {"x", "y", "z"})
+from xytopo.io.names import role_of
 
 
 def from_xarray(data: Any) -> Arrays:
     """The arrays of a ``DataArray`` or a ``Dataset``, with their coordinates and attributes."""
-    for dim in data.dims:  # components that are called x, y and z may stand in any order
-        if dim in data.coords and {str(c)[-1:].lower() for c in data[dim].values[:4]} in _AXES:
-            data = data.sortby(dim)
+    if hasattr(data, "data_vars"):  # the axes in one order in every variable
+        data = data.transpose(*max((v.dims for v in data.values()), key=len, default=()), ...)
+    for dim in (dim for dim in data.dims if dim in data.coords and data.sizes[dim] <= 3):
+        roles = [role_of(str(name))[-1:] for name in data[dim].values]
+        if sorted(roles) == list("xyz")[: len(roles)]:  # components, in any order
+            data = data.isel({dim: np.argsort(roles)})
     variables = dict(data.data_vars) if hasattr(data, "data_vars") else {"spins": data}
     arrays = attributes("", data.attrs)
     for name, each in {**data.coords, **variables}.items():

@@ -44,12 +44,20 @@ def read(path: Path) -> Arrays:
             f"this holds the scalar {header.get('title', '')[:40]!r}, not spins: "
             "pass the file of the magnetization"
         )
+    labels = header.get("valuelabels", "").lower().split()
+    if sorted(axes := [label.strip("}")[-1:] for label in labels]) == list("xyz") != axes:
+        field = field[..., np.argsort(axes)] if field.shape[-1] == 3 else field
+    ways = [-1 if header.get(f"{axis}stepsize", "").startswith("-") else 1 for axis in "yx"]
+    field = field[:, :, :: ways[0], :: ways[1]]
     dims, notes = ("time", "z", "y", "x", "component"), []
     filled = [z for z in range(field.shape[1]) if field[0, z, 0].any() or field[:, z].any()]
     if field.shape[-1] > 1 and 0 < len(filled) < field.shape[1]:
         notes.append(f"Only the layers z = {str(filled)[1:-1]} are not empty, and are read.")
         field = field[:, filled]
     field = field[0] if len(field) == 1 else field
+    if sorted(labels) == ["phi", "theta"] and field.shape[-1] == 2:
+        facts = {"dims": dims[-field.ndim : -1], "units": units}
+        return {name: Stored.of(field[..., i], **facts) for i, name in enumerate(labels)}
     return {
         "": Stored.of(field, dims=dims[-field.ndim :], holes=True, units=units, notes=tuple(notes))
     }

@@ -29,6 +29,7 @@ class Table:
     names: tuple[str, ...] = ()  #: of the columns, if it has a header
     words: tuple[int, ...] = ()  #: the columns that hold text, with a number for each word
     block: int = 0  #: the number of rows between gaps, if that is always the same
+    sure: bool = True  #: False if the names may as well be a title of as many words
     ragged: str = ""  #: why the numbers form no rectangle, and are one flat run instead
 
 
@@ -42,6 +43,7 @@ class Stored:
     data: np.ndarray | Callable[[Block], np.ndarray]
     dims: tuple[str, ...] = ()  #: the names of the axes
     units: str = ""  #: as the file spells them
+    symmetry: str = ""
     holes: bool = False  #: whether NaN or a zero vector is how the format marks an absent site
     column_major: bool = False  #: from a language in which the samples usually come last
     aside: bool = False  #: an attribute, or a second name: never taken for the spins unasked

@@ -13,8 +13,9 @@ import numpy as np
 from xytopo.core.errors import InputError
 from xytopo.core.limits import check_memory
 from xytopo.io.formats.stored import Arrays, Stored, Table
+from xytopo.io.names import role_of, units_of
 
-_COMMENT = re.compile(r"(^|\s)(#(?!N/A|NUM!|DIV|VALUE)|//|[%!]).*")
+_COMMENT = re.compile(r"(^\s*|(?:(?<=[\d.,;])|(?<=nan))\s+)(#(?!N/A|NUM!|DIV|VALUE)|//|[%!]).*")
 _NUMBER = re.compile(r"(?ai)[-+−]?((\d+([.,]\d*)?|[.,]\d+)([ed][-+−]?\d+)?|nan|inf|infinity)")
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
 
@@ -51,8 +52,8 @@ def read(path: Path) -> Arrays:
         table = _numbers(rows, None)
     gaps = len(table) < len(rows)
     heights = {len(list(run)) for filled, run in groupby(rows if gaps else [], bool) if filled}
-    names = _names(lines[max(0, start - 20) : start], table.shape[1], len(model.cells))
-    facts = Table(names, tuple(model.words), heights.pop() if len(heights) == 1 else 0)
+    names, sure = _names(lines[max(0, start - 20) : start], table.shape[1], len(model.cells))
+    facts = Table(names, tuple(model.words), heights.pop() if len(heights) == 1 else 0, sure)
     return {"": Stored.of(table, table=facts)}
 
 
@@ -63,7 +64,7 @@ def _numbers(rows: list[str], separator: str | None) -> np.ndarray:
 def _separator(text: str) -> str | None:
     """None stands for white space."""
     for mark in ";|":
-        if mark in text.rstrip()[:-1]:
+        if mark in text.rstrip()[:-1] and not re.search(f",[^{mark}]*,", text):
             return mark
     if "," in text:
         cells = text[:400].split()  # with decimal commas, 0,5 1,25, white space parts the numbers
@@ -134,16 +135,36 @@ def _is_above(line: Line, model: Line) -> bool:
     return (short or stray) and (counts or 2 * line.filled <= max(model.filled, 4))
 
 
-def _names(above: list[str], width: int, most: int) -> tuple[str, ...]:
-    """The words over the columns, which may be a comment. A line of units may follow them."""
-    found = []
+def _names(above: list[str], width: int, most: int) -> tuple[tuple[str, ...], bool]:
+    """The words over the columns, which may be a comment, and whether they are surely names."""
+    found: list[tuple[bool, int, tuple[str, ...]]] = []
     for text in above:
-        text = re.sub(r"^[\s#%!/]+(\w+:\s)?", "", text.lstrip(" ")) if text[:1] != "\t" else text
-        line = _parse(re.sub(r"(?<=\w) +(?=[(\[])", "", text))  # "x (nm)" is one name
-        if line.words and width - 1 <= line.filled <= most and "=" not in text:
+        bare = text if text[:1] == "\t" else re.sub(r"^[\s#%!/]+", "", text)
+        parted = bare == text and _separator(text) is not None
+        bare = re.sub(r"(?<=\w) +(?=[(\[][^=]*$)", "", bare)  # "x (nm)" is one name
+        line = _parse(re.sub(r"\b\d+:", "", bare))  # as in 1:x 2:y
+        fits = line.words and width - 1 <= line.filled <= most and "=" not in bare
+        if fits:
             names = ("",) * (width - line.filled) + tuple(line.cells[: min(width, line.filled)])
-            found.append((len(set(names)) == width, line.filled, names))
-    return max(reversed(found), key=lambda each: each[:2])[2] if found else ()
+        else:
+            names = _among_words(bare, width)
+        roles = [role_of(name) for name in names[:64]]
+        if found and any(map(units_of, names)) and not any(roles):  # a line of units
+            found[-1] = (*found[-1][:2], tuple(map("{} ({})".format, found[-1][2], names)))
+        elif len(set(names)) > width / 2:
+            known = [name for name in names[:64] if role_of(name) or re.search(r"^.?$|[\d_]", name)]
+            sure = parted or 2 * len(known) > len(roles) or {"x", "y"} <= set(roles)
+            found.append((sure, len(set(roles) - {""}), names))
+    sure, _, names = max(reversed(found), key=lambda each: each[:2], default=(True, 0, ()))
+    return names, sure
+
+
+def _among_words(text: str, width: int) -> tuple[str, ...]:
+    """The run of words with x, y and the most other roles, as in VARIABLES = "Y" "X" "theta"."""
+    words = re.findall(r'[^\s,;"]+', text)[:40]
+    runs = [tuple(words[i : i + width]) for i in reversed(range(len(words) - width + 1))]
+    runs = [run for run in runs if {"x", "y"} <= set(map(role_of, run))]
+    return max(runs, key=lambda run: len(set(map(role_of, run)) - {""}), default=())
 
 
 def _remarks(lines: list[Line]) -> set[int]:
