@@ -41,7 +41,8 @@ def pace(
     """The least of three interleaved timings of whole calls, for one sample."""
     some, each = patterns[:SIMULATED_PATTERNS], n // len(patterns)
     generate = partial(generator.generate, patterns, temperature, n, seed=0, workers=1)
-    ways = [partial(simulate, some, temperature, each), generate, partial(generate, refine=0)]
+    exact = partial(simulate, some, temperature, each)
+    ways: list[Callable[[], object]] = [exact, generate, partial(generate, refine=0)]
     times = np.min([[seconds(way) for way in ways] for _ in range(3)], axis=0)
     simulated, corrected, raw = times / [len(some) * each, n, n]
     return {

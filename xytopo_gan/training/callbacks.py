@@ -41,7 +41,8 @@ class Validation:
             reference = stored_measurements(reference) or xt.load(reference)
         if not isinstance(reference, Measurements):
             settings = {name: options[name] for name in options.keys() & _SETTINGS}
-            reference = xt.measure(reference, **{"diameter_samples": 0} | settings)
+            settings.setdefault("diameter_samples", 0)
+            reference = xt.measure(reference, **settings)
         as_measured = {name: getattr(reference.settings, name) for name in _SETTINGS - {"features"}}
         self.reference, self.options = reference, as_measured | options
         self.result: xt.Comparison | None = None

@@ -37,7 +37,7 @@ def free_energy_losses(
         torch.cat([defects, charged, scattered_like(defects)]),
         torch.cat([temperature, coldest, temperature]),
     )
-    _, free_energy = network.draw(all_three, **parse(hamiltonian).arguments())
+    _, free_energy = network.draw(all_three, 1, **parse(hamiltonian).arguments())
     as_given, cold, scattered = free_energy.view(3, -1).mean(1)
     return {
         "free_energy": as_given,

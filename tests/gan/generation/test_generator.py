@@ -38,9 +38,11 @@ def test_the_shipped_weights_match_the_simulator(generator, offset, temperature)
     assert abs(np.exp(1j * fake["global_angle"]).mean()) < 0.05
 
 
-def test_the_demo_sample_is_unrefined():
+def test_the_demo_sample_is_the_shipped_models_raw_output(generator):
     path = SHIPPED_WEIGHTS.with_name("demo.npz")
-    assert xt.load(path).provenance["refinement"] == 0
+    demo = xt.load(path)
+    again = generator.generate_like(demo, refine=0, seed=demo.provenance["seed"])
+    assert np.abs(np.exp(1j * again.angles) - np.exp(1j * demo.angles)).max() < 0.01
     assert path.stat().st_size <= 1e6
     assert SHIPPED_WEIGHTS.stat().st_size <= 2e6
 

@@ -28,11 +28,7 @@ from xytopo_gan.networks.bonds import (
 )
 from xytopo_gan.networks.spinwave.context import Background, Relaxation
 from xytopo_gan.networks.spinwave.critic import BondCritic
-from xytopo_gan.networks.spinwave.density import (
-    Density,
-    TrainingDensity,
-    log_spin_waves,
-)
+from xytopo_gan.networks.spinwave.density import Density, TrainingDensity, log_spin_waves
 from xytopo_gan.networks.spinwave.layers import NARROW, Coupling, Placement
 from xytopo_gan.networks.spinwave.springs import follow_springs, without_black
 from xytopo_gan.networks.spinwave.sublattices import DIAGONAL, Sublattice, colouring, pick
