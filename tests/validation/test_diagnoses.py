@@ -119,6 +119,19 @@ def test_outliers_are_listed_and_never_thinned_away(samples, width, verdict):
     assert compare(fake, REAL).diagnoses[0].side == "real"
 
 
+def test_samples_that_are_wrong_in_a_part_are_outliers():
+    fake = FAKE.copy()
+    fake[30] += 0.4 * (-1.0) ** (Y + X)
+    fake[200, :2] = fake[200, 2, 0]
+    assert first(fake, verdict="inconclusive").samples == (30, 200)
+
+
+def test_a_bad_batch_in_a_chain_is_a_difference():
+    chain = waves(1000, 2, rho=0.8, shape=SHAPE)
+    chain[500:516] = noise(9)[:16]
+    assert first(chain).samples == tuple(range(500, 516))
+
+
 def test_a_short_burn_in_is_no_outlier():
     chain = waves(1500, 2, rho=0.7, shape=SHAPE)
     chain[:8] += noise(1.5 * 0.7 ** np.arange(8)[:, None, None], shape=(8, *SHAPE))

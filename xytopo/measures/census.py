@@ -50,7 +50,7 @@ class Census:
     starts : (conditions + 1,)
         Where each condition's batches begin. It has a power of two of them, or none.
     samples : mapping of str to (n, ...) arrays
-        The single numbers, the anisotropy, the fingerprint, and the chain and weight if any.
+        The single numbers, the winding, the anisotropy, the fingerprint, any chain and weight.
     batches : mapping of str to (batches, ...) arrays
         Means over consecutive samples of a condition: of the measures, and of `sample_maps`.
     """
@@ -195,7 +195,9 @@ def _count(
     rows, sums = [], Table()
     for part in chunks(len(spins), max(setup.grid.sites.size, len(setup.thresholds))):
         values = measure_chunk(Stage.THERMODYNAMICS, setup, spins[part])
-        kept = {name: each for name, each in values.items() if each.ndim == 1}
+        kept = {
+            name: each for name, each in values.items() if each.ndim == 1 or name == "torus_winding"
+        }
         kept["bond_anisotropy"] = values["bond_anisotropy"][:, :1]
         rows.append(kept | {"fingerprint": values["fingerprint"].astype(np.float16)})
         if not len(numbers):

@@ -139,6 +139,14 @@ STRUCTURE = [
     _pairs("like", 0),
     _pairs("unlike", 1),
     DIRECTION,
+    # These two serve to find samples that are wrong in a part alone.
+    Measure(
+        "loudest_short_wave",
+        "",
+        lambda c: spectra.loudest_short_wave(c.structure_factor, c.spins.lattice),
+        weight=0,
+    ),
+    Measure("stillest_line", "", lambda c: bonds.stillest_line(c.bonds[0], c.spins.grid), weight=0),
     # A turn of the whole sample changes both kinds of harmonics alike, and a saturation does not.
     Measure(
         "spin_harmonics",

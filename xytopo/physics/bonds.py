@@ -94,6 +94,16 @@ def surroundings(cos: np.ndarray, charges: np.ndarray, grid: Lattice) -> np.ndar
     return np.column_stack([np.bincount(sample, each, len(charges)) for each in terms])
 
 
+def stillest_line(cos: np.ndarray, grid: Lattice) -> np.ndarray:
+    """(n,) the least ln(1 − mean cosine) along any row or column of 6 bonds or more; else 0."""
+    lines = [np.zeros((cos.shape[1], 1))]
+    for axis in (0, 1):
+        counts = grid.bonds[axis].sum(axis=axis)
+        means = cos[axis].sum(axis=1 + axis)[:, counts >= 6] / counts[counts >= 6]
+        lines.append(np.log(np.maximum(1 - means, 0) + 1e-5))
+    return np.hstack(lines).min(axis=1)
+
+
 def _at(field: np.ndarray, grid: Lattice, step: tuple[int, int]) -> np.ndarray:
     for axis, length in enumerate(step):
         field = grid.shifted(field, axis, length) if length else field

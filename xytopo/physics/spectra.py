@@ -26,6 +26,12 @@ def in_rings(structure: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     return np.column_stack(means)
 
 
+def loudest_short_wave(structure: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """(n,) the largest k² S(k) at wavelengths up to 4, where thermal waves have all the same."""
+    k = wave_numbers(shape) / max(shape)
+    return np.max(structure * np.where(k >= 0.25, k**2, 0), axis=(1, 2))
+
+
 def fingerprints(structure: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     """(n, modes) numbers that a global turn and the lattice's symmetries leave as they are.
 

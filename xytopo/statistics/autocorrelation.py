@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+#: Values that are transformed at a time, which bounds the memory.
+_MOST_ENTRIES = 2**20
+
 
 def integrated_time(series: np.ndarray, chain: np.ndarray | None = None) -> np.ndarray:
     """τ = 1 + 2 Σ ρ(t), so that ``n`` samples are worth ``n / τ`` independent ones.
@@ -22,6 +25,9 @@ def integrated_time(series: np.ndarray, chain: np.ndarray | None = None) -> np.n
     -------
     () or (k,) array
     """
+    if series.ndim == 2 and series.shape[1] > 1 and series.size > _MOST_ENTRIES:
+        halves = np.array_split(series, 2, axis=1)
+        return np.concatenate([integrated_time(half, chain) for half in halves])
     covariance = autocovariance(series - series.mean(axis=0), chain)
     pairs = np.minimum.accumulate(covariance[0::2] + covariance[1::2], axis=0).clip(min=0)
     variance = np.where(covariance[0] > 0, covariance[0], np.inf)

@@ -17,8 +17,11 @@ def nearest(queries: np.ndarray, points: np.ndarray | None = None) -> tuple[np.n
     Among many points the search is sure only of very near ones, which a plane seldom parts.
     Where there is no neighbour, the distance is infinite.
     """
-    n, both = len(queries), queries if points is None else np.concatenate([queries, points])
-    both = (both - both.mean(axis=0)).astype(np.float32)
+    n, both = (
+        len(queries),
+        np.concatenate([queries] if points is None else [queries, points], dtype=np.float32),
+    )
+    both -= both.mean(axis=0)
     index, squares = np.zeros(n, int), np.full(n, np.inf)
     for leaf in _leaves(both):
         asking = leaf[leaf < n]
@@ -60,5 +63,6 @@ def _leaves(points: np.ndarray) -> Iterator[np.ndarray]:
         if len(part) <= (_LEAF // 4 if many else _LEAF):
             yield part
             continue
-        heights = points[part] @ rng.standard_normal(points.shape[1:], np.float32)
+        normal = rng.standard_normal(points.shape[1:], np.float32)
+        heights = (points @ normal)[part] if 4 * len(part) > len(points) else points[part] @ normal
         pending += np.array_split(part[np.argpartition(heights, len(part) // 2)], 2)

@@ -139,7 +139,7 @@ def check_outliers(members: Sequence[np.ndarray], wild: Sequence[np.ndarray], si
     """From the indices of each condition's samples, and which of them are wild."""
     samples, verb = f"{side} samples".strip(), "lies" if sum(map(np.sum, wild)) == 1 else "lie"
     text = f"{_count(wild)} {samples} {verb} far from the others"
-    text += " in energy, anisotropy or magnetization."
+    text += " in energy, anisotropy, magnetization, a single wave or a single line."
     return _check("outliers", side, members, wild, text)
 
 

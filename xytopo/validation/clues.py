@@ -75,7 +75,10 @@ class Clues:
             if name != "energy" and (
                 trend := self._significant(self.reading.test.trends.get(name))
             ):
-                yield abs(trend.z[trend.strongest]), _condition(measure.title.lower(), "")
+                yield (
+                    abs(trend.z[trend.strongest]),
+                    _condition(measure.title[0].lower() + measure.title[1:], ""),
+                )
             if measure.fault and (seen := self._sighting(name)):
                 read = self._map if isinstance(measure.axis, Maps) else readers[measure.fault]
                 if clue := read(measure, seen):
@@ -260,15 +263,10 @@ class Clues:
         pinned = ("aligned_maps" in parts[0].maps) == (measure.source == "aligned_maps")
         cores = self._cores(seen, 1) if pinned else None
         bonds = [self.conditions[i].real.correlation.mean[1] for i in seen.conditions]
+        framed = cores and measure.source == "aligned_maps"
+        scope = self._scope(seen) + (f", with all samples moved to have {cores}" if framed else "")
         found = describe(
-            fault,
-            axis,
-            seen.column,
-            maps,
-            setup,
-            cores,
-            self._scope(seen),
-            bond=float(np.mean(bonds)),
+            fault, axis, seen.column, maps, setup, cores, scope, bond=float(np.mean(bonds))
         )
         return abs(seen.z) * _PRECEDENCE.get(found.fault, 1), found
 

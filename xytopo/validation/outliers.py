@@ -31,7 +31,10 @@ def far_out(conditions: Sequence[Sequence[Table]], least_spread: float) -> list[
     sizes = [[len(table["energy"]) for table in each] for each in conditions]
     chances = _EXPECTED / np.sum(sizes, axis=0).max()
     for block in _blocks(conditions):
-        sides = [np.concatenate(list(map(_gauges, side))) for side in zip(*block, strict=True)]
+        sides = [
+            np.concatenate([_gauges(table, least_spread > ROUNDING) for table in side])
+            for side in zip(*block, strict=True)
+        ]
         wild = _beyond_fences(sides, least_spread, chances)
         ends = np.cumsum([[len(table["energy"]) for table in each] for each in block], axis=0).T
         split = (np.split(flags, stops[:-1]) for flags, stops in zip(wild, ends, strict=True))
@@ -73,19 +76,24 @@ def _beyond_fences(
     )
     low, high = bounds[:, :, 0].min(axis=0), bounds[:, :, 1].max(axis=0)
     beyond = [(side[..., None] < low) | (side[..., None] > high) for side in sides]
-    # An honest sample's magnetization is far out now and then, as when it winds around the torus.
-    wild = [each[:, :2, 0].any(axis=1) for each in beyond]
-    for gauge, fence in [(0, 1), (1, 1), (2, 0)] * (len(sides) > 1):
+    # An honest sample's magnetization is far out now and then.
+    wild = [each[:, 1:, 0].any(axis=1) for each in beyond]
+    for gauge, fence in [(0, 0), (1, 1), (2, 1)] * (len(sides) > 1):
         real, fake = (each[:, gauge, fence] for each in beyond)
         if len(outliers.runs(fake)) >= _SEVERAL and not real.any():
             wild[1] |= fake
     return wild
 
 
-def _gauges(values: Table) -> np.ndarray:
-    """(n, 3): two sums over all bonds, whose tails are light, and the magnetization."""
-    columns = values["energy"], values["bond_anisotropy"][:, 0], values["magnetization"]
-    return np.column_stack(columns)
+def _gauges(values: Table, discrete: bool = True) -> np.ndarray:
+    """(n, k): the magnetization, two sums over all bonds, and two extremes of continuous spins."""
+    magnetization = values["magnetization"]
+    if (turns := values.get("torus_winding")) is not None:  # another sector is another fault
+        usual = (turns == np.median(turns, axis=0)).all(axis=1)
+        magnetization = np.where(usual, magnetization, np.median(magnetization))
+    columns = [magnetization, values["energy"], values["bond_anisotropy"][:, 0]]
+    extremes = [] if discrete else [values["loudest_short_wave"], values["stillest_line"]]
+    return np.column_stack(columns + extremes)
 
 
 def _blocks(conditions: Sequence[Sequence[Table]]) -> Iterator[Sequence[Sequence[Table]]]:

@@ -103,4 +103,4 @@ def known_fingerprints(
             found.append(earlier.census.samples["fingerprint"])
         else:
             found.append(measuring.alone("fingerprint", whole))
-    return np.concatenate(found, dtype=np.float32) if found else None
+    return np.concatenate(found) if len(found) > 1 else next(iter(found), None)

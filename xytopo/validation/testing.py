@@ -109,6 +109,9 @@ class Tester:
         for table, side, each, repeat in zip(tables, self.sides, series, repeats, strict=True):
             table |= side.rows(each.members[each.kept], *Stage)
             table |= {"repeats": 1.0 * repeat, "wild_samples": 1.0 * each.wild[each.kept]}
+        if series[0].wild.any() != series[1].wild.any():  # no chain explains these: count them all
+            for table, each in zip(tables, series, strict=True):
+                table["wild_samples"] = np.random.default_rng(0).permutation(1.0 * each.wild)
 
         shared, in_whole = (pair[0].keys() & pair[1].keys() for pair in (tables, whole))
         narrow, scores = self._columns(tables, group.condition.pooled)
