@@ -129,7 +129,7 @@ def test_samples_that_are_wrong_in_a_part_are_outliers():
 def test_a_bad_batch_in_a_chain_is_a_difference():
     chain = waves(1000, 2, rho=0.8, shape=SHAPE)
     chain[500:516] = noise(9)[:16]
-    assert first(chain).samples == tuple(range(500, 516))
+    assert first(chain, waves(1000, 1, shape=SHAPE)).samples == tuple(range(500, 516))
 
 
 def test_a_short_burn_in_is_no_outlier():
