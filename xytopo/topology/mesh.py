@@ -96,20 +96,22 @@ def _paint(
     images: np.ndarray,
 ) -> None:
     """``mesh`` is indexed [lifetime, birth], and ``turned`` [birth, pixel of lifetime]."""
-    (size, nodes), (mesh, turned, row, weights, corners) = shares.shape, scratch
+    size, (mesh, turned, row, weights, corners) = len(shares), scratch
     for i in range(len(images)):
+        rows = columns = 0  # beyond these the mesh is empty, which in the cold is most of it
         for bar in range(offsets[i], offsets[i + 1], _BATCH):
             batch = bars[bar : offsets[i + 1]][:_BATCH]
-            _spread(batch, scales, splines, weights, corners, mesh)
+            y, x = _spread(batch, scales, splines, weights, corners, mesh)
+            rows, columns = y if y > rows else rows, x if x > columns else columns
         for pixel in range(size):
-            _blend(mesh, shares, spans, pixel, row)
-            for node in range(nodes):
+            _blend(mesh, rows, columns, shares, spans, pixel, row)
+            for node in range(columns):
                 turned[node, pixel] = row[node]
         for pixel in range(size):
-            _blend(turned, shares, spans, pixel, row)
+            _blend(turned, columns, size, shares, spans, pixel, row)
             for column in range(size):
                 images[i, pixel, column] = row[column]
-        for place in range(0, mesh.size, _ORDER):
+        for place in range(0, rows * mesh.shape[1], _ORDER):
             store(mesh, place, 0.0)
 
 
@@ -121,22 +123,28 @@ def _spread(
     weights: np.ndarray,
     corners: np.ndarray,
     mesh: np.ndarray,
-) -> None:
-    """Add a batch of bars. In a single loop, each addition would wait for its weights."""
+) -> tuple[int, int]:
+    """Add a batch of bars, and return how many rows and columns of the mesh they reach.
+
+    In a single loop, each addition would wait for its weights.
+    """
+    highest = rightmost = 0.0
     nodes_per_radian, side, tau_ref, min_lifetime = scales
     for i in range(len(bars)):
         birth, lifetime = bars[i, 0], bars[i, 1] - bars[i, 0]
+        lifetime = lifetime if (min_lifetime < lifetime) & (lifetime < np.inf) else 0.0
         weight = lifetime / tau_ref if lifetime < tau_ref else 1.0
-        weight = weight if (min_lifetime < lifetime) & (lifetime < np.inf) else 0.0
         x, y = _within(birth, side) * nodes_per_radian, _within(lifetime, side) * nodes_per_radian
         store(weights, 2 * _ORDER * i, weight * _splines_at(x - np.floor(x), splines))
         store(weights, 2 * _ORDER * i + _ORDER, _splines_at(y - np.floor(y), splines))
         corners[i] = int(y) * mesh.shape[1] + int(x)
+        highest, rightmost = y if y > highest else highest, x if x > rightmost else rightmost
     for i in range(len(bars)):
         along_x, place = load(weights, 2 * _ORDER * i), corners[i]
         for node in range(_ORDER):
             store(mesh, place, load(mesh, place) + weights[i, 1, node] * along_x)
             place += mesh.shape[1]
+    return int(highest) + _ORDER, int(rightmost) + _ORDER
 
 
 @inlined
@@ -155,14 +163,20 @@ def _splines_at(t: float, splines: np.ndarray) -> Vector:
 
 @inlined
 def _blend(
-    rows: np.ndarray, shares: np.ndarray, spans: np.ndarray, pixel: int, blend: np.ndarray
+    rows: np.ndarray,
+    height: int,
+    width: int,
+    shares: np.ndarray,
+    spans: np.ndarray,
+    pixel: int,
+    blend: np.ndarray,
 ) -> None:
-    """Add up the nodes' rows, each times its share in a pixel. Four sums grow side by side."""
-    width = rows.shape[1]
-    for strip in range(0, width - _ORDER, _STRIP):
+    """Add up ``rows[:height, :width]``, each times its share in a pixel, in four sums at a time."""
+    stop = spans[pixel, 1] if spans[pixel, 1] < height else height
+    for strip in range(0, width, _STRIP):
         a = b = c = d = 0.0 * load(rows, strip)
-        for node in range(spans[pixel, 0], spans[pixel, 1]):
-            share, place = shares[pixel, np.uint64(node)], node * width + strip
+        for node in range(spans[pixel, 0], stop):
+            share, place = shares[pixel, np.uint64(node)], node * rows.shape[1] + strip
             a += share * load(rows, place)
             b += share * load(rows, place + _ORDER)
             c += share * load(rows, place + 2 * _ORDER)
