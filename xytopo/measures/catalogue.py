@@ -113,7 +113,7 @@ MEASURES = [
         meaning="When loops are born, and how long they live.",
         stage=Stage.TOPOLOGY,
     ),
-    Measure("loops", compute=_loops, weight=0, stage=Stage.TOPOLOGY),
+    Measure("loop_bars", compute=_loops, weight=0, stage=Stage.TOPOLOGY),
     _curve("area", "Plaquettes whose spins differ by at most Θ."),
     _curve("perimeter", "The boundary of the plaquettes within Θ."),
     _curve("euler_plaquettes", "Patches minus holes within Θ."),

@@ -30,8 +30,9 @@ def checked_features(features: Any) -> Features:
         isinstance(name, str) and name and callable(function) for name, function in features.items()
     ):
         raise InputError("features must map names to functions of Spins, like {'name': function}")
+    taken = {*catalogue(), *(each.source for each in catalogue().values()), *_OBSERVABLES}
     for name in features:
-        if name in catalogue() or name in _OBSERVABLES or f"{name}_variance" in features:
+        if name in taken or f"{name}_variance" in features:
             raise InputError(f"the name of feature {name!r} is taken: choose another")
     return features
 

@@ -91,12 +91,15 @@ def finished_maps(means: Table, grid: Lattice) -> Table:
     -------
     "bond_maps" : (channels, H, W, batches) float32
         Each less its mean over the lattice, which other measures test.
-    "spectra" : (2, H, W // 2 + 1, batches) float32
+    "power_maps" : (2, H, W // 2 + 1, batches) float32
     """
     cos, sin = means["cos"], means["sin"]
     bonds = as_channels(cos, sin.reshape(2, -1, *sin.shape[1:]), grid)
     maps = np.concatenate([*bonds, _centred(means["field"], grid.sites)])
-    return {"bond_maps": np.moveaxis(maps, 1, -1), "spectra": np.moveaxis(means["spectra"], 1, -1)}
+    return {
+        "bond_maps": np.moveaxis(maps, 1, -1),
+        "power_maps": np.moveaxis(means["spectra"], 1, -1),
+    }
 
 
 def as_channels(cos: np.ndarray, sin: np.ndarray, grid: Lattice) -> list[np.ndarray]:

@@ -162,7 +162,11 @@ STRUCTURE = [
     _map("bond_cells", "Bonds by sublattice", filters.Cells, "periodic_pattern"),
     _map("bond_waves", "Bonds by Fourier mode", filters.Waves, "periodic_pattern"),
     _map(
-        "structure_modes", "Structure factor by mode", filters.Modes, "periodic_pattern", "spectra"
+        "structure_modes",
+        "Structure factor by mode",
+        filters.Modes,
+        "periodic_pattern",
+        "power_maps",
     ),
     _map(
         "pattern_patches", "Bonds in the defects' frame", filters.Patches, "local", "aligned_maps"

@@ -15,7 +15,7 @@ from xytopo.measures.features import Features
 from xytopo.measures.measurements import Measurements
 from xytopo.physics.conditions import Group
 from xytopo.topology.filtration import PlaquetteRule
-from xytopo.validation.clues import Clues
+from xytopo.validation.clues import clues_in
 from xytopo.validation.diagnoses import clearest, unexplained
 from xytopo.validation.differences import Reading
 from xytopo.validation.explanation import explain
@@ -33,6 +33,7 @@ from xytopo.validation.sides import (
     measuring_for,
     unpacked,
 )
+from xytopo.validation.sightings import Case
 from xytopo.validation.summaries import Summary
 from xytopo.validation.summarising import Summariser, label, source
 from xytopo.validation.testing import Tested, Tester
@@ -156,7 +157,7 @@ def compare(
     doubts = [each.fault for each in diagnoses if each.fault != "repeats"]
     doubts += ["direction"] if seen.direction_is_in_doubt else []
     if test.p_value <= alpha:
-        clues += Clues(reading, tested, conditions)
+        clues += clues_in(Case(reading, tested, conditions))
         clues += [] if diagnoses else shuffling([s.spins for s in tested_sides], seen.series)
     diagnoses += unexplained(clearest(clues), diagnoses)
 

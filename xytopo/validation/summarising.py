@@ -53,7 +53,7 @@ class Summariser:
         longest = 0.0
         for side, conditions in zip(tested, chosen, strict=True):
             for samples in conditions:
-                loops = side.parts[Stage.TOPOLOGY].rows(samples, "loops")["loops"]
+                loops = side.parts[Stage.TOPOLOGY].rows(samples, "loop_bars")["loop_bars"]
                 longest = max(longest, np.max(loops[..., 1] - loops[..., 0]))
         return cls(sides, tested, chosen, setup, float(longest))
 
@@ -99,7 +99,7 @@ class Summariser:
                     for name, measure in measures.items()
                     if measure.axis is axes.THRESHOLDS and name in topology
                 },
-                image=self._image(topology["loops"]),
+                image=self._image(topology["loop_bars"]),
                 histograms={name: _histogram(values[name], edges[name], weights) for name in edges},
                 examples=side.spins[members[examples]],
                 densities=densities,
