@@ -24,6 +24,8 @@ from xytopo.validation.storage import with_noise
 BLOCKS = 256
 #: Conditions with fewer samples than this are tested together.
 ALONE = 64
+#: The entries of one map over all blocks, for which a large lattice has fewer.
+_MAP_ENTRIES = 2**21
 #: The sites of a chunk: its dozens of temporary arrays then stay in the cache.
 _CHUNK_SITES = 2**15
 _MAPS = "far", "cosines", "sines"
@@ -77,6 +79,14 @@ class Stratum:
         return self.independent / float(np.mean(self.weights**2))
 
     @property
+    def unseen(self) -> float:
+        """What one more sample of the largest weight would add to a z.
+
+        Weights have a tail, and where that is not drawn, both a mean and its error are off.
+        """
+        return float((self.weights.max() - 1) / np.linalg.norm(self.weights))
+
+    @property
     def blocks(self) -> int:
         """Their number."""
         return int(self.block[-1]) + 1
@@ -112,7 +122,8 @@ def _stratum(spins: Spins, conditions: Sequence[Series], positions: tuple[int, .
     kept = sum(len(thin(s.chain[order], s.time)) for s, order in zip(parts, orders, strict=True))
     n = len(samples)
     chains = min(kept, len(np.unique(parts[0].chain)))
-    blocks = min(BLOCKS, n if kept == n else max(kept // 2, chains))
+    most = int(np.clip(_MAP_ENTRIES // spins.n_sites, ALONE, BLOCKS))
+    blocks = min(most, n if kept == n else max(kept // 2, chains))
     block = np.arange(n) * blocks // n
     return Stratum(positions, samples, block, weights, energy - mean, kept)
 

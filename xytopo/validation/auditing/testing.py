@@ -19,6 +19,8 @@ from xytopo.validation.verdict import start_test
 
 #: The smooth functions of the temperature that its error is matched with.
 _TRENDS = 3
+#: The largest weights go with extreme energies, whose squares lie this much further out again.
+_SQUARED = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +34,15 @@ class Scope:
     sums : mapping of str to (blocks, ...) arrays
     worth : float
         In independent samples.
+    correlated, unseen
+        See `Stratum`.
     """
 
     stratum: int | None
     sums: Table
     worth: float
     correlated: bool
+    unseen: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +101,17 @@ class Testing:
         self._signs = random_signs(BLOCKS, self.test.permutations + 1, self.test.rng)
         several = len(strata) > 1
         worth, correlated = sum(s.worth for s in strata), any(s.correlated for s in strata)
-        everything = Scope(None, pooled(sums) if several else sums[0], worth, correlated)
+        everything = Scope(
+            None,
+            pooled(sums) if several else sums[0],
+            worth,
+            correlated,
+            max(s.unseen for s in strata),
+        )
         self.scopes = [everything]
         if several:
             pairs = enumerate(zip(strata, sums, strict=True))
-            self.scopes += [Scope(i, own, s.worth, s.correlated) for i, (s, own) in pairs]
+            self.scopes += [Scope(i, own, s.worth, s.correlated, s.unseen) for i, (s, own) in pairs]
 
         self._found: list[tuple[Family, Scope, Evidence, float, float, np.ndarray | None]] = []
         for scope in self.scopes:
@@ -128,6 +139,8 @@ class Testing:
                 self._add(family, scope, share, *found, means)
             elif family.columns and (columns := family.columns(sums, self.identities)) is not None:
                 allowed = sums["gauge"].sum(axis=0) if family.name == "harmonics" else 0
+                if family.name == "energy_spread":
+                    allowed = _SQUARED * scope.unseen * np.linalg.norm(columns)
                 self._add(family, scope, share, *self._flipped([columns.T], scope, allowed))
 
     def _flipped(
@@ -137,7 +150,8 @@ class Testing:
         allowed: float | np.ndarray = 0,
         wide: bool = False,
     ) -> tuple[Permuted, np.ndarray]:
-        signs, tolerance = None if wide else self._signs, self.test.tolerance
+        signs = None if wide else self._signs
+        tolerance = self.test.tolerance + scope.unseen / np.sqrt(scope.worth)
         return flipped(parts, signs, scope.worth, tolerance, allowed, scope.correlated)
 
     def _add(
