@@ -144,7 +144,7 @@ class Moves:
                 behind = evaluate(term, energy(field, own.following(axis)), field, present)
                 parts.append(beside(behind, axis, -1))
                 parts[-1] += evaluate(term, energy(own, field.following(axis)), field, present)
-        return np.add(*parts, out=parts[0]) if len(parts) == 2 else parts[0]
+        return np.add(parts[0], parts[1], out=parts[0]) if len(parts) == 2 else parts[0]
 
     def _turn(
         self, angle: float | np.ndarray, about: int, sense: int, terms: tuple[Term, ...]

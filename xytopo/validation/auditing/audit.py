@@ -18,7 +18,7 @@ from xytopo.validation.auditing.blocks import Stratum, stratify, summed_excesses
 from xytopo.validation.auditing.diagnosing import Diagnosing
 from xytopo.validation.auditing.preparing import prepared
 from xytopo.validation.auditing.results import Audit
-from xytopo.validation.auditing.samples import Screening
+from xytopo.validation.auditing.samples import SampleChecks
 from xytopo.validation.auditing.testing import Testing
 from xytopo.validation.decorrelation import decorrelate
 from xytopo.validation.diagnoses import clearest, unexplained
@@ -75,19 +75,17 @@ def audit(
     measured = measuring.survey(Measurements(spins, measuring.setup.settings, {}))
     groups = split_conditions(spins)
     series = [each for (each,) in decorrelate([measured], groups)]
-    screening = Screening.of(spins, series, hamiltonian)
+    checked = SampleChecks.of(spins, series, hamiltonian)
 
     identities, strata = Identities(hamiltonian, spins.grid), stratify(spins, series)
     entropy = int(np.random.default_rng(seed).integers(2**63))
     summed = [
-        summed_excesses(
-            spins, each, identities, screening.rounding, (entropy, i), workers, progress
-        )
+        summed_excesses(spins, each, identities, checked.rounding, (entropy, i), workers, progress)
         for i, each in enumerate(strata)
     ]
     sums, scores = zip(*summed, strict=True)
     testing = Testing(
-        strata, sums, screening.counts, identities, measuring.setup, alpha, tolerance, seed
+        strata, sums, checked.counts, identities, measuring.setup, alpha, tolerance, seed
     )
     fit, ratios = _fitted(spins, hamiltonian, strata, scores, workers)
 
@@ -95,11 +93,11 @@ def audit(
     names = [describing.stratum_name(each, conditions) for each in strata]
     named = [(*name, ratio) for name, ratio in zip(names, ratios, strict=True)]
     failed = [outcome for outcome in testing.outcomes if outcome.p_value <= alpha]
-    diagnoses = screening.diagnoses({outcome.family.name for outcome in failed})
+    diagnoses = checked.diagnoses({outcome.family.name for outcome in failed})
     doubts = [each.fault for each in diagnoses]
     clues = [*Diagnosing(spins, identities, measuring.setup, fit, named).clues(failed)]
-    if not screening.counts["states"]:  # which break every identity
-        diagnoses += unexplained(clearest(clues or screening.direction_clues()), diagnoses)
+    if not checked.counts["states"]:  # which break every identity
+        diagnoses += unexplained(clearest(clues or checked.direction_clues()), diagnoses)
 
     worth, p_value = testing.scopes[0].worth, testing.test.p_value
     frozen = [
@@ -121,10 +119,10 @@ def audit(
         measures=measures,
         thermometers=describing.thermometers(testing.scopes[0].sums, identities),
         conditions=audited,
-        checks=(*screening.checks, *describing.check_weights(audited, series)),
+        checks=(*checked.checks, *describing.check_weights(audited, series)),
         source=source(spins, len(spins)),
         settings=settings | {"seed": seed, "sign_flips": testing.test.permutations},
-        notes=(*screening.notes(), *describing.notes(spins, strata, audited, failed)),
+        notes=(*checked.notes(), *describing.notes(spins, strata, audited, failed)),
     )
 
 

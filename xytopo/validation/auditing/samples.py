@@ -19,7 +19,7 @@ _DISTINCT = 9
 
 
 @dataclass(frozen=True, eq=False)
-class Screening:
+class SampleChecks:
     """The checks of one ensemble, and what follows from them.
 
     Attributes
@@ -41,7 +41,7 @@ class Screening:
     burn_in: int
 
     @classmethod
-    def of(cls, spins: Spins, series: Sequence[Series], hamiltonian: Hamiltonian) -> "Screening":
+    def of(cls, spins: Spins, series: Sequence[Series], hamiltonian: Hamiltonian) -> "SampleChecks":
         """For an ensemble and its series under each condition."""
         continuous, preference = hamiltonian.states is None, None
         step = rounding_step(spins) if continuous else 0.0
