@@ -113,6 +113,7 @@ class Maps(Axis):
     """A ``filter`` on each channel of a map. The columns of one channel follow each other."""
 
     kind: str = "map"
+    sentence: str = "At {at}, generated minus real is {difference:+.2g} ± {error:.1g}."
     filter: type[Filter] = Modes
 
     def blocks(self, sides: Sequence[np.ndarray], setup: Setup) -> Iterator[np.ndarray]:
