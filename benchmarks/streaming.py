@@ -1,13 +1,12 @@
-"""The time and the peak of memory of ``xytopo compare`` on files that are too large to hold."""
+"""The peak of memory of ``xytopo compare`` on files that are too large to hold."""
 
 import json
 import tempfile
 from pathlib import Path
 
-import click
 import numpy as np
 
-from benchmarks.harness import duration, publish, run_python
+from benchmarks.harness import publish, run_python
 from xytopo.core.parallel import chunks
 
 #: The samples of a side, the side of the lattice, and the type in the files.
@@ -43,10 +42,8 @@ def main() -> None:
             row = {
                 "Samples a side": f"{n:,} of {side}×{side}",
                 "Each file": f"{files[0].stat().st_size / 1e9:.1f} GB",
-                "Time": duration(cost.seconds),
                 "Peak": f"{cost.peak_gb:.2f} GB",
                 "Verdict": json.loads((folder / "result.json").read_bytes())["verdict"],
             }
-        click.echo(row)
         rows.append(row)
     publish("streaming", rows)

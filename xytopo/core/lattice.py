@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from xytopo.core.errors import InputError
-from xytopo.core.limits import check_lattice
 
 
 class PointSymmetry(NamedTuple):
@@ -51,7 +50,8 @@ class Lattice:
 
     def __post_init__(self) -> None:
         (height, width), (wraps_y, wraps_x) = self.shape, self.periodic
-        check_lattice(1, height, width)
+        if not height * width:
+            raise InputError(f"a {height}×{width} lattice has no sites")
         if (wraps_y and height < 3) or (wraps_x and width < 3):  # two sites would be joined twice
             raise InputError(
                 f"a periodic side needs 3 sites or more, and this lattice is {height}×{width}: "

@@ -75,8 +75,11 @@ def _is_rough(seam: np.ndarray, chance: float) -> bool:
     stretched = max(in_line.mean(), 1)
     ratio = across.mean() / stretched ** (3 if len(across) > 2 or stretched > 1.35 else 1)
     # More samples show a smaller excess, if it lies all along the seam.
-    throughout = (across.mean(axis=0) > 1.3 * np.fmax(in_line.mean(axis=0), 1)).mean() >= 0.8
+    share = (across.mean(axis=0) > 1.3 * np.fmax(in_line.mean(axis=0), 1)).mean()
+    throughout = share >= 0.8
     if not throughout and across.shape[1] <= 16:
+        return False
+    if share < 0.5 and len(across) > 2:  # in every sample at the same few places: pinned defects
         return False
     # Bonds along a cut count as 0.84 as many independent ones, and the mean of their squares is
     # normal in its cube root (Wilson and Hilferty).

@@ -64,6 +64,12 @@ class Glimpse(NamedTuple):
             jumps = jumps[jumps < 0.999 * period]  # Ising and clock angles have both 0 and π
         return len(jumps) >= 3
 
+    def neighbours_are_alike(self) -> bool:
+        """Whether they are more so than any two sites of a sample, unlike in white noise."""
+        bonds = self.bonds()
+        variance = np.nanmean(np.nanvar(self.values, axis=(1, 2)))
+        return bool((bonds**2).mean() < 2 * variance * (0.96 - 2 / math.sqrt(bonds.size)))
+
     def typical_bond(self, turn: float = 2 * math.pi, fold: int = 1) -> float:
         """The median turn between neighbours, in units in which a period is 2π."""
         periods = self.bonds()[:_BONDS] * (fold / turn)
@@ -121,7 +127,7 @@ def check_scale(seen: Glimpse, fold: int, expected: float, evidence: str) -> Non
 
     if expected > 0 and others and misfit(2 * math.pi) > math.log(2):
         best = min(others, key=lambda units: misfit(_turn(units)))
-        if misfit(_turn(best)) < math.log(1.4):
+        if misfit(_turn(best)) < math.log(1.4) and seen.neighbours_are_alike():
             _ask(seen, best, f"as radians do not fit {evidence}")
 
 
@@ -166,5 +172,4 @@ def _like_degrees(seen: Glimpse) -> bool:
     # about zero, and neighbours are no more alike than any two sites of a sample.
     means = np.nanmean(seen.values, axis=(1, 2), keepdims=True)
     variance = np.nanmean((seen.values - means) ** 2)
-    alike = (bonds**2).mean() < 2 * variance * (0.96 - 2 * noise)
-    return bool(wraps or alike or (means**2).mean() > 2 * variance)
+    return bool(wraps or seen.neighbours_are_alike() or (means**2).mean() > 2 * variance)
