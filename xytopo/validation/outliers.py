@@ -92,7 +92,8 @@ def _gauges(values: Table, discrete: bool = True) -> np.ndarray:
         usual = (turns == np.median(turns, axis=0)).all(axis=1)
         magnetization = np.where(usual, magnetization, np.median(magnetization))
     columns = [magnetization, values["energy"], values["bond_anisotropy"][:, 0]]
-    extremes = [] if discrete else [values["loudest_short_wave"], values["stillest_line"]]
+    # As an amplitude: the largest of many powers has a longer tail than the fences allow for.
+    extremes = [] if discrete else [np.sqrt(values["loudest_short_wave"]), values["stillest_line"]]
     return np.column_stack(columns + extremes)
 
 
