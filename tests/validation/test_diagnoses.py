@@ -64,6 +64,13 @@ def test_a_fault_on_the_lattice_is_placed(change, fault, sites):
     assert sites is None or (found.place.sites == sites).all()
 
 
+def test_a_fault_on_the_lattice_counts_in_the_distance_and_copies_rank_last():
+    fakes = {"copy": REAL, "checkerboard": FAKE + 0.05 * (-1.0) ** (Y + X), "exact": FAKE}
+    table = xt.rank(REAL, fakes, thresholds=16)
+    assert table.index.tolist() == ["exact", "checkerboard", "copy"]
+    assert table.loc["checkerboard", "distance"] > 4 * table["error"].max()
+
+
 def test_a_bias_of_the_components_is_a_pattern_though_the_global_angle_is_even():
     vectors = xt.Spins(FAKE).vectors + 0.05 * (-1.0) ** (Y + X)[..., None] * [1, 0]
     assert "checkerboard" in first(vectors).text
@@ -130,6 +137,16 @@ def test_a_bad_batch_in_a_chain_is_a_difference():
     chain = waves(1000, 2, rho=0.8, shape=SHAPE)
     chain[500:516] = noise(9)[:16]
     assert first(chain, waves(1000, 1, shape=SHAPE)).samples == tuple(range(500, 516))
+
+
+def test_a_slow_magnetization_in_a_short_chain_is_no_bad_run():
+    def longest(ky, kx):
+        return np.hypot(ky, kx) < 0.1
+
+    for seed in range(3, 23):
+        slow, fast = waves(200, seed, rho=0.85, shape=SHAPE), waves(200, seed + 99, shape=SHAPE)
+        chain = filtered(slow, longest) + filtered(fast, lambda ky, kx: ~longest(ky, kx))
+        assert check(xt.analyze(chain, thresholds=2, diameter_samples=0), "outliers", "").passed
 
 
 def test_a_short_burn_in_is_no_outlier():

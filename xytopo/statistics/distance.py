@@ -1,16 +1,32 @@
 """One number for how far apart two ensembles are, which does not drift with their size."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+
+from xytopo.statistics.wide import exceeded_square
 
 #: Groups of samples that the jackknife leaves out in turn.
 _GROUPS = 20
 _FEWEST = 10
+_PEAK_CHANCE = 1e-3
+
+
+class Peak(NamedTuple):
+    """The strongest of a family's ``columns``, with the spread of single samples."""
+
+    weight: float
+    columns: int
+    difference: float
+    error: float
+    spread: float
 
 
 def squared_distance(
-    families: Sequence[tuple[np.ndarray, np.ndarray]], weights: Sequence[float]
+    families: Sequence[tuple[np.ndarray, np.ndarray]],
+    weights: Sequence[float],
+    peaks: Sequence[Peak] = (),
 ) -> tuple[float, float]:
     """The mean squared difference of the columns' means, in variances, and the variance of that.
 
@@ -23,6 +39,8 @@ def squared_distance(
     families : pairs of (n, k) and (m, k) arrays
         Of independent samples. A family with fewer than 10 on a side is left out, and if all are,
         the result is NaN.
+    peaks : sequence of Peak
+        Families that count with their strongest column alone, since one place is lost among all.
 
     Examples
     --------
@@ -35,7 +53,20 @@ def squared_distance(
         return np.nan, np.nan
     each = [_jackknifed(*families[i]) for i in used]
     value, *without = np.average(each, axis=0, weights=[weights[i] for i in used])
-    return float(value), float((_GROUPS - 1) * np.var(without))
+    total = sum(weights[i] for i in used)
+    terms = [(total * value, total**2 * (_GROUPS - 1) * np.var(without)), *map(_of_peak, peaks)]
+    total += sum(peak.weight for peak in peaks)
+    summed, variance = np.sum(terms, axis=0)
+    return float(summed / total), float(variance / total**2)
+
+
+def _of_peak(peak: Peak) -> tuple[float, float]:
+    """Less what the largest of so many columns seldom exceeds by chance. Weighted; its variance."""
+    excess = peak.difference**2 - exceeded_square(peak.columns, _PEAK_CHANCE) * peak.error**2
+    if not excess > 0:
+        return 0.0, 0.0
+    scale = peak.weight / (peak.spread**2 + peak.difference**2 / 4)
+    return scale * excess, (2 * scale * peak.difference * peak.error) ** 2
 
 
 def _jackknifed(real: np.ndarray, fake: np.ndarray) -> np.ndarray:

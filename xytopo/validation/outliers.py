@@ -44,7 +44,8 @@ def far_out(conditions: Sequence[Sequence[Table]], least_spread: float) -> list[
 
 def bad_runs(values: Table, order: np.ndarray, least_spread: float) -> np.ndarray:
     """For the samples in this order, whether they are in a run that is off, if this is no chain."""
-    gauges = _gauges(values)[order].T
+    # The magnetization is slow in any chain, and so is the sector, which raises the energy.
+    gauges = _in_usual_sector(_gauges(values)[:, 1:], values)[order].T
     return np.any([outliers.shifted_runs(each, least_spread) for each in gauges], axis=0)
 
 
@@ -87,14 +88,19 @@ def _beyond_fences(
 
 def _gauges(values: Table, discrete: bool = True) -> np.ndarray:
     """(n, k): the magnetization, two sums over all bonds, and two extremes of continuous spins."""
-    magnetization = values["magnetization"]
-    if (turns := values.get("torus_winding")) is not None:  # another sector is another fault
-        usual = (turns == np.median(turns, axis=0)).all(axis=1)
-        magnetization = np.where(usual, magnetization, np.median(magnetization))
+    magnetization = _in_usual_sector(values["magnetization"][:, None], values)
     columns = [magnetization, values["energy"], values["bond_anisotropy"][:, 0]]
     # As an amplitude: the largest of many powers has a longer tail than the fences allow for.
     extremes = [] if discrete else [np.sqrt(values["loudest_short_wave"]), values["stillest_line"]]
     return np.column_stack(columns + extremes)
+
+
+def _in_usual_sector(gauges: np.ndarray, values: Table) -> np.ndarray:
+    """(n, k) gauges, with their medians for samples that wind otherwise: that is another fault."""
+    if (turns := values.get("torus_winding")) is None:
+        return gauges
+    usual = (turns == np.median(turns, axis=0)).all(axis=1, keepdims=True)
+    return np.where(usual, gauges, np.median(gauges, axis=0))
 
 
 def _blocks(conditions: Sequence[Sequence[Table]]) -> Iterator[Sequence[Sequence[Table]]]:

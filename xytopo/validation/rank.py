@@ -83,5 +83,7 @@ def rank(
         rows.append(row | {"diagnosis": fault, "n": result.fake.n})
     table = pd.DataFrame(rows, pd.Index(list(fakes), name="name", tupleize_cols=False))
     table = table.sort_values("distance", kind="stable")
+    # Copies are nearer than any generator can be.
+    table = table.sort_values("diagnosis", key=lambda faults: faults == "copies", kind="stable")
     table.attrs["hamiltonian"] = str(options["hamiltonian"])
     return table

@@ -16,8 +16,8 @@ from xytopo.measures.measurements import Measurements
 from xytopo.measures.measuring import Measuring
 from xytopo.physics.conditions import Group
 from xytopo.statistics.columns import Moments, residual_z
-from xytopo.statistics.distance import squared_distance
-from xytopo.statistics.permutation import PermutationTest
+from xytopo.statistics.distance import Peak, squared_distance
+from xytopo.statistics.permutation import Evidence, PermutationTest
 from xytopo.statistics.scores import wasserstein_scores
 from xytopo.statistics.wide import standardised
 from xytopo.validation import placement
@@ -116,7 +116,7 @@ class Tester:
         shared, in_whole = (pair[0].keys() & pair[1].keys() for pair in (tables, whole))
         narrow, scores = self._columns(tables, group.condition.pooled)
         moments = {name: Moments.of(*columns) for name, columns in narrow.items()}
-        distance, roughness = self._distance(narrow), _roughness(narrow)
+        of_samples = dict(narrow)
         wide, maps, batches = {}, {}, {}
         for name, measure in self.measures.items():
             axis, of_all = measure.axis, measure.source in in_whole
@@ -136,7 +136,9 @@ class Tester:
         evidence = self.test.add(real, fake, wide, trends, batches)
         named = (name for name in self.measures if name in moments)
         moments = {name: moments[name].of_columns(evidence[name].columns) for name in named}
-        return Tested(moments, scores, maps, pattern, distance, roughness, size)
+        peaks = [_peak(self.measures[k], evidence[k], moments[k]) for k in wide]
+        distance = self._distance(of_samples, peaks)
+        return Tested(moments, scores, maps, pattern, distance, _roughness(of_samples), size)
 
     def _columns(
         self, tables: Sequence[Table], pooled: bool
@@ -156,12 +158,14 @@ class Tester:
                     scores[name] = wasserstein_scores(ours, theirs)
         return found, scores
 
-    def _distance(self, columns: Mapping[str, Sequence[np.ndarray]]) -> tuple[float, float]:
+    def _distance(
+        self, columns: Mapping[str, Sequence[np.ndarray]], peaks: Sequence[Peak]
+    ) -> tuple[float, float]:
         """Without repeats, outliers and diameters, which depend on the number of samples."""
         measures = (self.measures[name] for name in columns)
         counted = [each for each in measures if each.compute or each.of or each.slow]
         families = [(columns[each.name][0], columns[each.name][1]) for each in counted]
-        return squared_distance(families, [each.weight for each in counted])
+        return squared_distance(families, [each.weight for each in counted], peaks)
 
     def _maps(
         self, group: Group, samples: Sequence[np.ndarray], batch: int, lattice_frame: bool
@@ -179,6 +183,13 @@ class Tester:
         for table, spins in zip(tables, aligned, strict=False):
             table["aligned_maps"] = maps(spins, np.arange(len(spins)))["bond_maps"]
         return tables, pattern
+
+
+def _peak(measure: Measure, evidence: Evidence, strongest: Moments) -> Peak:
+    """With the test's error, which is that of both sides together and so holds for rare events."""
+    difference = float(strongest.fake[0] - strongest.real[0])
+    error = abs(difference / evidence.z[0]) if evidence.z[0] else np.inf
+    return Peak(measure.weight, evidence.size, difference, error, float(strongest.spread[0]))
 
 
 def _roughness(columns: Mapping[str, Sequence[np.ndarray]]) -> float:

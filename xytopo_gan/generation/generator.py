@@ -173,7 +173,7 @@ class SpinGenerator:
         """One sample for each of ``real``'s, with its temperature, defects and twist.
 
         If ``real`` has no target defects, as in the free model, each sample's own are used, and
-        the result has no target either. The other arguments are those of `generate`.
+        the result has no target and no ``log_q``. The other arguments are those of `generate`.
         """
         real = as_spins(real)
         check_xy_torus(real, "the generator")
@@ -194,7 +194,9 @@ class SpinGenerator:
             workers=workers,
             progress=progress,
         )
-        return fake.replace(defects=real.defects)
+        # A density that is conditional on what no label records would pass for the whole one.
+        log_q = None if copied or real.defects is None else fake.log_q
+        return fake.replace(defects=real.defects, log_q=log_q)
 
     def generate_along(
         self,

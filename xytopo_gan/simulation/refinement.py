@@ -73,7 +73,7 @@ def refine(
             bar.update(len(angles))
     total = spins.provenance.get("refinement", 0) + sweeps
     provenance = {**spins.provenance, "refinement": total}
-    return spins.replace(values=values, lengths=None, provenance=provenance)
+    return spins.replace(values=values, lengths=None, log_q=None, provenance=provenance)
 
 
 def _refine(

@@ -80,6 +80,7 @@ def test_like_a_free_ensemble_takes_each_samples_own_defects(generator):
     assert xt.winding_numbers(real).any()
     assert np.array_equal(xt.winding_numbers(fake), xt.winding_numbers(real))
     assert fake.defects is None
+    assert generator.generate_like(real[:5], refine=0, seed=0).log_q is None
 
 
 @pytest.mark.parametrize("refine", [0, None])

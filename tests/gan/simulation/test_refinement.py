@@ -36,3 +36,8 @@ def test_each_sample_keeps_its_own_charges_and_sector_for_any_workers():
 def test_refusals(options, message):
     with pytest.raises(xt.InputError, match=message):
         xg.refine(xt.as_spins(np.zeros((2, 4, 4)), **options), 1)
+
+
+def test_the_density_of_the_samples_before_is_dropped():
+    spins = xt.Spins(np.zeros((2, 4, 4)), temperature=0.5, log_q=[1, 2])
+    assert xg.refine(spins, 1, seed=0).log_q is None
