@@ -59,6 +59,11 @@ def rounded(values: np.ndarray, step: float) -> np.ndarray:
     return np.round(values / step) * step
 
 
+def float16(values: np.ndarray) -> np.ndarray:
+    """In half precision."""
+    return values.astype(np.float16)
+
+
 def bfloat16(values: np.ndarray) -> np.ndarray:
     """Rounded to eight significant bits, as float32."""
     bits = values.astype(np.float32).view(np.uint32)

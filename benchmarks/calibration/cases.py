@@ -8,7 +8,7 @@ GROUPS = {
     "known": KNOWN,
     "variants": VARIANTS,
     "further": FURTHER,
-    "honest": HONEST,
+    "honest": {name: case for group in HONEST.values() for name, case in group.items()},
     "hidden": HIDDEN,
 }
 CASES = {name: case for group in GROUPS.values() for name, case in group.items()}

@@ -57,7 +57,7 @@ class Ensemble:
     @property
     def conditions(self) -> int:
         """The length of the cycle of temperatures."""
-        return int(np.size(self.labels.get("temperature")))
+        return np.asarray(self.labels.get("temperature")).size
 
     def spins(self, values: np.ndarray, indices: np.ndarray) -> xt.Spins:
         """``values``, with the labels of the samples at ``indices``."""
@@ -100,7 +100,7 @@ def changed(kind: str = "xy", **changes: Any) -> Ensemble:
 
 def scan(temperatures: np.ndarray, kind: str = "xy", **changes: Any) -> Ensemble:
     """Samples at these temperatures, in turns."""
-    return _sampled(**KINDS[kind] | changes | {"temperature": temperatures})
+    return _sampled(**KINDS[kind] | dict(changes, temperature=temperatures))
 
 
 def pinned(offset: tuple[int, int] | None, temperature: float, seed: int = 0) -> Ensemble:

@@ -57,7 +57,7 @@ KNOWN = {
     "copies": make.copied("The real samples", "xy", np.copy),
     "noisy_copies": make.copied(
         "The real samples with noise of 0.001", "xy", partial(alter.noisy, width=0.001)),
-    "float16_copies": make.copied("The real samples in float16", "xy", np.float16),
+    "float16_copies": make.copied("The real samples in float16", "xy", alter.float16),
     "diagonals": Case(
         "Every magnetization on a diagonal",
         XY, XY.altered(alter.aligned, 4, np.pi / 4), "direction", ANY),

@@ -23,7 +23,7 @@ WARM = changed("small", temperature=0.83)
 def honest(title: str, real: Ensemble, fake: Ensemble | None = None, **options: Any) -> Case:
     """Two ensembles that should not be called different."""
     verdicts = ("consistent", "inconclusive")
-    return Case(title, real, fake or real, None, verdicts, **{"depth": 10} | options)
+    return Case(title, real, fake or real, None, verdicts, depth=10, **options)
 
 
 def kept_as(title: str, storage: Callable[..., np.ndarray], *arguments: Any) -> Case:
@@ -88,7 +88,7 @@ def _shuffled(rng: np.random.Generator, real: np.ndarray, fake: np.ndarray) -> n
     return rng.permutation(metropolis(1)(rng, real, fake))
 
 
-HONEST = {
+KINDS = {
     "independent": honest("Independent samples", XY),
     "unlabelled": honest("Without a temperature", exact("unlabelled")),
     "cold": honest("T = 0.2", exact("cold")),
@@ -105,18 +105,24 @@ HONEST = {
     "strip": honest("8 × 32", exact("strip")),
     "large": honest("64 × 64", exact("64"), most=100),
     "conditions": honest("20 temperatures", scan(np.linspace(0.25, 1.2, 20))),
-    "own_labels": honest("A temperature for each sample", scan(np.linspace(0.1, 0.9, 500))),
+    "own_labels": honest(
+        "A temperature for each sample", scan(np.linspace(0.1, 0.9, 500)), most=50
+    ),
     "pair": honest("A pinned pair, T = 0.5", PAIR),
     "pairs": honest("A pinned pair, in another place in each sample", PAIRS),
+}
+STORAGE = {
     "decimals": kept_as("Rounded to two decimals", alter.rounded, 0.01),
     "degrees": kept_as("Rounded to whole degrees", alter.rounded, np.pi / 180),
     "bytes": kept_as("Rounded to 256 steps", alter.rounded, np.pi / 128),
-    "float16": kept_as("In float16", np.float16),
+    "float16": kept_as("In float16", alter.float16),
     "bfloat16": kept_as("In bfloat16", alter.bfloat16),
     "components": kept_as(
         "Cosine and sine in bfloat16", lambda a: alter.bfloat16(alter.components(a))
     ),
     "unwrapped": kept_as("In float32, unwrapped to 10⁵", alter.unwrapped),
+}
+CHAINS = {
     "chain": chained("A Metropolis chain, every 10th sweep", metropolis(10)),
     "raw_chain": chained("A Metropolis chain, every sweep", metropolis(1)),
     "joined": chained("Five chains, end to end", metropolis(10, 5)),
@@ -125,6 +131,7 @@ HONEST = {
     "tempering": chained("Parallel tempering", tempering),
     "independence": chained("Independence Metropolis", _independence, WARM),
 }
+HONEST = {"All independent samples": KINDS, "All storage": STORAGE, "All chains": CHAINS}
 
 #: These hide their correlation, so they may be called different, if the cause is named.
 HIDDEN = {

@@ -24,7 +24,7 @@ def needed_by_compare(case: Case, trials: int) -> float:
 
 
 def needed_by_peer(case: Case, name: str, trials: int) -> float:
-    """On the same draws. The answer is kept on disk until the peers' code changes."""
+    """The answer is kept on disk until the peers' code changes."""
 
     def finds(n: int) -> Iterator[bool]:
         for seed, (real, fake) in enumerate(case.draws(np.random.default_rng(n), n, trials)):

@@ -62,7 +62,7 @@ def garbage(title: str, kind: str, share: float, start: float | None, noise: flo
         if noise == 0:
             fake[bad] = 0 if fake.ndim == 3 else (0, 0, 1)
         else:
-            fake[bad] = alter.noisy(fake[bad], noise, rng.integers(2**32))
+            fake[bad] = alter.noisy(fake[bad], noise, int(rng.integers(2**32)))
         return fake
 
     verdicts = NOT_CONSISTENT if start is None else DIFFERENT

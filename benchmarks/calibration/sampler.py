@@ -38,7 +38,7 @@ class Model:
         chains = state.reshape(len(state), -1, 3)
         out = np.empty((saves, *chains.shape))
         moves = sweeps, not plain and self.states is None, not plain
-        seed, mirrors = rng.integers(2**32), self._mirrors(rng)
+        seed, mirrors = int(rng.integers(2**32)), self._mirrors(rng)
         _run(chains, self._graph, float(self.field), temperatures, mirrors, *moves, seed, out)
         return out.reshape(saves, *state.shape)
 

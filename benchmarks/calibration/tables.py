@@ -8,6 +8,7 @@ from scipy import stats
 
 from benchmarks.calibration import ladder
 from benchmarks.calibration.cases import GROUPS
+from benchmarks.calibration.honest import HONEST
 from benchmarks.calibration.trials import ALPHA, Outcome
 
 Row = dict[str, object]
@@ -35,7 +36,9 @@ def variants(trials: int) -> Iterator[Row]:
     for case in GROUPS["variants"].values():
         kinds[case.fault].append(case)
     for fault, cases in kinds.items():
-        found, named, short = [], [], []
+        found: list[bool] = []
+        named: list[bool] = []
+        short = []
         for case in cases:
             outcomes = list(case.outcomes(SAMPLES, trials))
             found += [each.verdict in case.verdicts for each in outcomes]
@@ -65,13 +68,31 @@ def further(trials: int) -> Iterator[Row]:
 
 
 def alarms(trials: int) -> Iterator[Row]:
-    """False alarms, case by case and in all."""
+    """False alarms, case by case, for each group of cases, and in all."""
     everything: list[Outcome] = []
-    for seed, case in enumerate(GROUPS["honest"].values()):
-        outcomes = list(case.outcomes(FEW_SAMPLES, trials, seed))
-        everything += outcomes
-        yield _alarm_row(case.title, outcomes)
+    for title, group in HONEST.items():
+        together: list[Outcome] = []
+        for case in group.values():
+            outcomes = list(case.outcomes(FEW_SAMPLES, trials))
+            together += outcomes
+            yield _alarm_row(case.title, outcomes)
+        everything += together
+        yield _alarm_row(f"**{title}**", together)
     yield _alarm_row("**All**", everything)
+
+
+def hidden(trials: int) -> Iterator[Row]:
+    """Whether an alarm over hidden correlation names its cause."""
+    for case, word in zip(GROUPS["hidden"].values(), ("shuffl", "resampl"), strict=True):
+        outcomes = list(case.outcomes(SAMPLES, trials))
+        raised = [each for each in outcomes if each.verdict == "different"]
+        yield {
+            "Samples": case.title,
+            "Different": f"{len(raised)} of {trials}",
+            "The first diagnosis names the cause": _count(
+                word in each.sentences[0].lower() for each in raised
+            ),
+        }
 
 
 def samples(trials: int) -> Iterator[Row]:
@@ -91,7 +112,7 @@ def temperature(trials: int) -> Iterator[Row]:
     case = GROUPS["known"]["temperature"]
     assert case.witness is not None
     for n in 300, 400, 500:
-        draws = case.draws(np.random.default_rng(n), n, trials)
+        draws = case.draws(case.generator(n), n, trials)
         limit = (stats.ttest_ind(*map(case.witness, sides)).pvalue <= ALPHA for sides in draws)
         yield {
             "Samples a side": n,
@@ -104,9 +125,10 @@ def temperature(trials: int) -> Iterator[Row]:
 #: Each table, with the trials that it takes by default.
 TABLES = {
     "known": (known, 20),
-    "variants": (variants, 5),
+    "variants": (variants, 6),
     "further": (further, 10),
-    "alarms": (alarms, 60),
+    "alarms": (alarms, 100),
+    "hidden": (hidden, 10),
     "samples": (samples, 10),
     "temperature": (temperature, 200),
 }

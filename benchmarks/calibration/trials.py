@@ -81,7 +81,7 @@ class Case:
     ) -> Iterator[Outcome]:
         """Call `compare` on each of so many draws. Pools are measured first, if that pays."""
         measured &= trials > self.depth
-        draws = self.draws(np.random.default_rng([seed, *self.title.encode()]), n, trials, measured)
+        draws = self.draws(self.generator(seed), n, trials, measured)
         for trial, (real, fake) in enumerate(draws):
             result = xt.compare(real, fake, seed=trial, **_settings(self.real))
             yield Outcome(
@@ -90,6 +90,10 @@ class Case:
                 tuple(check.name for check in result.checks if not check.passed),
                 (*(each.text for each in result.diagnoses), result.explanation, *result.notes),
             )
+
+    def generator(self, seed: int) -> np.random.Generator:
+        """Random numbers of this case's own, so that cases with one pool are independent."""
+        return np.random.default_rng([seed, *self.title.encode()])
 
     def is_named(self, outcome: Outcome) -> bool:
         """Whether the first diagnosis is right. Honest samples should get none."""
