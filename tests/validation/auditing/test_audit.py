@@ -191,3 +191,38 @@ def test_an_antiferromagnet_needs_its_sign():
     angles = free()[:200] + np.pi * (X + Y)
     assert first(angles, hamiltonian="xy:jx=-1,jy=-1") == ("consistent", None)
     assert "opposite sign" in xt.audit(xt.Spins(angles), 0.8).diagnoses[0].text
+
+
+def _cold(states, shape, temperature, size):
+    angles, energy = samplers.all_states(samplers.xy(), states, shape)
+    drawn = np.random.default_rng(0).choice(len(angles), size, p=softmax(-energy / temperature))
+    return [xt.Spins(angles[each], temperature=temperature) for each in drawn]
+
+
+def test_the_luck_of_one_seed_is_not_shared_by_all_cold_ensembles():
+    def z(spins, seed):
+        found = xt.audit(spins, hamiltonian=Clock(3), seed=seed).measures
+        return next(each.z for each in found if each.measure == "temperature")
+
+    ensembles = _cold(3, (3, 3), 0.9, (24, 200))
+    found = np.array([[z(spins, seed) for spins in ensembles] for seed in range(4)])
+    assert np.sum(found.mean(axis=1) ** 2) * len(ensembles) < 20  # about 4, were they independent
+    assert z(ensembles[0], 0) == found[0, 0]
+
+
+def test_a_fit_to_a_few_excitations_is_nan_or_has_an_honest_error():
+    true = {"j": 1, "field": 0}
+    for temperature, expected in (1.1, 0), (2.0, 20):
+        ensembles = _cold(2, (3, 4), temperature, (10, 200))
+        fits = [xt.audit(spins, hamiltonian="ising").fit for spins in ensembles]
+        z = np.array([(fit[k].value - true[k]) / fit[k].error for fit in fits for k in true])
+        assert np.isfinite(z).sum() >= expected
+        assert not (np.abs(z) > 3.5).any()
+
+
+@pytest.mark.parametrize("term", ["nematic", "field"])
+def test_a_missing_term_is_named_in_place_of_the_temperature(term):
+    spins = samplers.sample(samplers.xy(**{term: 0.15}), 0.7, 500, (6, 6))
+    found = xt.audit(spins, 0.7).diagnoses
+    assert found[0].text.startswith(f"The coupling {term} fits 0.1")
+    assert "temperature" not in [each.fault for each in found]

@@ -15,13 +15,15 @@ from xytopo.core.parallel import Workers, over_samples
 from xytopo.core.spins import Spins
 from xytopo.hamiltonians import Hamiltonian
 from xytopo.physics.balance.moves import Move, Moves, acceptance, typical_torque
-from xytopo.statistics.weights import relative_weights, weighted_mean
+from xytopo.statistics.weights import effective_share, relative_weights, weighted_mean
 
 #: A last Newton step may change the cost ΔH/T of a typical move by this much.
 _LINEAR = 0.02
 #: From far off, so many sites serve to come close.
 _APPROACH_SITES = 2**14
 _MOST_STEPS = 30
+#: A fit to discrete spins needs so many open moves: ten excitations, or five of Ising spins.
+_FEWEST_MOVES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,14 @@ class Scores:
         self.gradient[:] += (beta * (changes @ made[..., None]))[..., 0]
         self.curvature[:] += beta**2 * ((changes * variance[:, None]) @ changes.swapaxes(1, 2))
         self.open_moves[:] += variance.sum(axis=1)
+
+    def means(
+        self, basis: np.ndarray, weights: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray, float]:
+        """The mean curvature by the parameters of ``basis``, its inverse, and the open moves."""
+        curvature = basis.T @ np.average(self.curvature, axis=0, weights=weights) @ basis
+        inverse = np.linalg.pinv(curvature, rcond=1e-11, hermitian=True)
+        return curvature, inverse, float(np.average(self.open_moves, weights=weights))
 
 
 class Fit:
@@ -107,22 +117,24 @@ class Fit:
         """(p, 2) values and errors of parameters that ``basis`` turns into couplings."""
         everything = np.arange(len(self.spins))
         step, errors, size = _newton_step(self.spins, self.scores, basis)
-        at = start
+        at, scores = start, self.scores
         if size > _LINEAR:
             few = everything[:: max(1, len(everything) * self.spins.n_sites // _APPROACH_SITES)]
             for samples in (self.spins[few], self.spins)[len(few) == len(everything) :]:
                 for _ in range(_MOST_STEPS):
                     # A whole step overshoots where the likelihood is flat.
                     at = at + np.nan_to_num(step) * min(1, 1 / max(size, _LINEAR))
-                    step, errors, size = _newton_step(
-                        samples, self._scores(samples, basis @ at), basis
-                    )
+                    scores = self._scores(samples, basis @ at)
+                    step, errors, size = _newton_step(samples, scores, basis)
                     if size <= _LINEAR:
                         break
                 else:  # the likelihood has no maximum, as for a ground state
                     if samples is self.spins or len(few) >= 16:
                         return np.full((len(start), 2), np.nan)
-        return np.column_stack([at + step, errors])
+        found = np.column_stack([at + step, errors])
+        if self.hamiltonian.states is not None:
+            found[_telling_moves(self.spins, scores, basis) < _FEWEST_MOVES] = np.nan
+        return found
 
     def _scores(self, spins: Spins, couplings: np.ndarray) -> Scores:
         torque = typical_torque(self.hamiltonian, spins.grid)
@@ -143,10 +155,19 @@ def _newton_step(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """The step and its errors, NaN where unknown, and how much it changes a typical cost."""
     weights = None if spins.log_weights is None else relative_weights(spins.log_weights)
-    curvature = basis.T @ np.average(scores.curvature, axis=0, weights=weights) @ basis
-    inverse = np.linalg.pinv(curvature, rcond=1e-11, hermitian=True)
+    curvature, inverse, open_moves = scores.means(basis, weights)
     step, errors = weighted_mean(scores.gradient @ basis @ inverse, weights, spins.chain)
-    open_moves = np.average(scores.open_moves, weights=weights)
     size = np.sqrt(max(step @ curvature @ step, 0) / open_moves) if open_moves else 0.0
     known = np.abs(np.diag(inverse @ curvature) - 1) < 1e-3
     return np.where(known, step, np.nan), np.where(known, errors, np.nan), float(size)
+
+
+def _telling_moves(spins: Spins, scores: Scores, basis: np.ndarray) -> np.ndarray:
+    """(p,) how many open moves tell each parameter from the others.
+
+    An error comes from the scatter of the excitations, and a handful of them shows none.
+    """
+    logs = np.zeros(len(spins)) if spins.log_weights is None else spins.log_weights
+    curvature, inverse, open_moves = scores.means(basis, relative_weights(logs))
+    inflation = np.maximum(np.diag(curvature) * np.diag(inverse), 1)
+    return len(spins) * effective_share(logs) * open_moves / inflation

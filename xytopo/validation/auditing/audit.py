@@ -1,5 +1,6 @@
 """Is this the Boltzmann distribution of that Hamiltonian, at that temperature?"""
 
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -78,7 +79,7 @@ def audit(
     checked = SampleChecks.of(spins, series, hamiltonian)
 
     identities, strata = Identities(hamiltonian, spins.grid), stratify(spins, series)
-    entropy = int(np.random.default_rng(seed).integers(2**63))
+    entropy = _entropy(spins, hamiltonian, seed)
     summed = [
         summed_excesses(spins, each, identities, checked.rounding, (entropy, i), workers, progress)
         for i, each in enumerate(strata)
@@ -95,7 +96,7 @@ def audit(
     failed = [outcome for outcome in testing.outcomes if outcome.p_value <= alpha]
     diagnoses = checked.diagnoses({outcome.family.name for outcome in failed})
     doubts = [each.fault for each in diagnoses]
-    clues = [*Diagnosing(spins, identities, measuring.setup, fit, named).clues(failed)]
+    clues = Diagnosing(spins, identities, measuring.setup, fit, named).clues(failed)
     if not checked.counts["states"]:  # which break every identity
         diagnoses += unexplained(clearest(clues or checked.direction_clues()), diagnoses)
 
@@ -124,6 +125,18 @@ def audit(
         settings=settings | {"seed": seed, "sign_flips": testing.test.permutations},
         notes=(*checked.notes(), *describing.notes(spins, strata, audited, failed)),
     )
+
+
+def _entropy(spins: Spins, hamiltonian: Hamiltonian, seed: int | None) -> int:
+    """The seed of the moves that are made at random.
+
+    Cold discrete spins are mostly the ground state. With the same random numbers, every such
+    ensemble would make the same moves, and a seed's luck would be a bias in all of its audits.
+    """
+    entropy = int(np.random.default_rng(seed).integers(2**63))
+    if hamiltonian.states is None:
+        return entropy
+    return entropy ^ zlib.crc32(spins.values[:, spins.grid.sites].tobytes())
 
 
 def _fitted(

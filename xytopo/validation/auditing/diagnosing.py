@@ -12,7 +12,7 @@ from xytopo.measures.chunk import Setup
 from xytopo.measures.filters import Place, Waves
 from xytopo.physics.balance.excesses import HARMONICS, Identities
 from xytopo.physics.spectra import wave_numbers
-from xytopo.validation.auditing.families import term_fault
+from xytopo.validation.auditing.couplings import lone_misfit, of_term, with_error
 from xytopo.validation.auditing.testing import Outcome
 from xytopo.validation.diagnoses import CAUSES, Clue, Diagnosis, around_defects
 from xytopo.validation.places import describe, is_long
@@ -45,7 +45,16 @@ class Diagnosing:
     fit: Mapping[str, Estimate]
     strata: Sequence[tuple[str, float | None, Estimate]]
 
-    def clues(self, failed: Sequence[Outcome]) -> Iterator[Clue]:
+    def clues(self, failed: Sequence[Outcome]) -> list[Clue]:
+        """One for each outcome. A coupling that explains them leads, in the temperature's place."""
+        clues = list(self._read(failed))
+        term = lone_misfit(self.identities.hamiltonian, self.fit, failed)
+        if term is None or not clues:
+            return clues
+        lead = max(strength for strength, _ in clues), of_term(term, self.fit[term.name])
+        return [lead, *(clue for clue in clues if clue[1].fault != "temperature")]
+
+    def _read(self, failed: Sequence[Outcome]) -> Iterator[Clue]:
         """The statistic that matches a fault best is the clearest, but for the factors here."""
         readers: dict[str, Callable[[Outcome], Clue]] = {
             "temperature": self._temperature,
@@ -102,10 +111,10 @@ class Diagnosing:
         if np.isnan(ratio.value):
             fits = "they fit no temperature"
         elif labelled is None:
-            fits = f"they fit {_shown(ratio)} times the labelled temperatures"
+            fits = f"they fit {with_error(ratio)} times the labelled temperatures"
         else:
             fitted = Estimate(labelled * ratio.value, labelled * ratio.error)
-            fits = f"they fit T = {_shown(fitted)}, not {labelled:.4g}"
+            fits = f"they fit T = {with_error(fitted)}, not {labelled:.4g}"
         text = f"The samples are too {'hot' if hot else 'cold'}: {fits}. {cause}"
         return self._clue(outcome, text, 1.1)
 
@@ -167,20 +176,15 @@ class Diagnosing:
 
     def _couplings(self, outcome: Outcome) -> Clue:
         term = self.identities.hamiltonian.terms[outcome.column]
-        fitted, fault = self.fit[term.name], term_fault(term)
-        cause = {
-            "direction": "Is a field missing, or are the components in another order or sign?",
-            "anisotropy": "Are y and x exchanged, or does the sampler treat them differently?",
-            "coupling": "Is this the Hamiltonian that was meant, or are the bonds too Gaussian?",
-        }[fault]
-        value = f"fits {_shown(fitted)}, not" if np.isfinite(fitted.value) else "is not"
-        text = f"The coupling {term.name} {value} {term.coupling:g}. {cause}".replace("-", "−")
-        return self._clue(outcome, text, fault=fault)
+        found = of_term(term, self.fit[term.name])
+        return self._clue(outcome, found.text, fault=found.fault)
 
     def _anisotropy(self, outcome: Outcome) -> Clue:
         pair = ("x", "y") if outcome.column < 2 else ("the rising diagonal", "the falling one")
         better, worse = pair if outcome.t > 0 else pair[::-1]
-        fitted = [f"{name} = {_shown(self.fit[name])}" for name in ("jx", "jy") if name in self.fit]
+        fitted = [
+            f"{name} = {with_error(self.fit[name])}" for name in ("jx", "jy") if name in self.fit
+        ]
         detail = f": they fit {' and '.join(fitted)}" if fitted and outcome.column == 0 else ""
         text = (
             f"The spins are too well aligned along {better}, compared with {worse}{detail}. Do the "
@@ -283,11 +287,3 @@ class Diagnosing:
         if defects is None or not defects[0].any() or (defects != defects[0]).any():
             return None
         return around_defects(defects[0], self.spins.grid, margin)
-
-
-def _shown(estimate: Estimate) -> str:
-    """To the first digit of its error."""
-    if not 0 < estimate.error < np.inf:
-        return f"{estimate.value:.3g}"
-    decimals = int(np.clip(-np.floor(np.log10(estimate.error)), 0, 9))
-    return f"{estimate.value:.{decimals}f} ± {estimate.error:.{decimals}f}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xytopo.core.tables import Table
-from xytopo.hamiltonians import Bond, Site
+from xytopo.hamiltonians import Bond
 from xytopo.measures.filters import Patches
 from xytopo.measures.maps import Maps
 from xytopo.measures.structure import STRUCTURE
@@ -103,13 +103,6 @@ def _harmonics(sums: Table, identities: Identities) -> np.ndarray:
 
 def _summed(name: str) -> Callable[[Table, Identities], np.ndarray | None]:
     return lambda sums, _: sums[name].reshape(len(sums["count"]), -1) if name in sums else None
-
-
-def term_fault(term: Bond | Site) -> str:
-    """What a wrong coupling of this term shows as."""
-    if isinstance(term, Site):
-        return "direction"
-    return "coupling" if term.along(0) and term.along(1) else "anisotropy"
 
 
 # fmt: off
