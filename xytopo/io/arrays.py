@@ -79,7 +79,8 @@ def as_spins(
         say: ``{"x": 0, "y": 1, "angle": "phase"}``. The roles are x, y, z, frame, angle, theta,
         phi, mx, my, mz, skip, and labels such as temperature.
     hamiltonian : Hamiltonian or str
-        The model of the spins, such as ``"xy:jx=1.2"``, which their files then store.
+        The model of the spins, such as ``"xy:jx=1.2"``, which their files then store. If it
+        has q states, whole numbers from 0 to q − 1 need no ``units``. Of two states, 1 is up.
     **labels : (n,)
         Any other label of `Spins`, such as ``log_q`` or ``log_weights``.
 

@@ -20,20 +20,22 @@ def as_pair(
     temperature: Any = None,
     *,
     in_parts: bool = False,
+    hamiltonian: Any = None,
     **fake_options: Any,
 ) -> tuple[Any, Any]:
     """Read two ensembles that can be compared: arrays, `Spins` or paths.
 
     ``fake`` takes the symmetry, boundary and mask of ``real``, unless it has its own.
-    ``temperature`` fills in the label on both sides. Other keywords of `load` apply to ``fake``.
+    ``temperature`` and ``hamiltonian`` apply to both sides, other keywords of `load` to ``fake``.
     With ``in_parts``, a path gives a `SpinsInParts`, and one of those stays what it is.
 
     >>> from xytopo import as_spins
     >>> as_pair(as_spins(np.zeros((5, 4, 4)), periodic=False), np.zeros((9, 4, 4)))
     (Spins(5 × 4×4, polar, open), Spins(9 × 4×4, polar, open))
     """
-    first = read_side("real", real, in_parts, temperature=temperature)
-    second = read_side("fake", fake, in_parts, temperature=temperature, like=first, **fake_options)
+    both = {"temperature": temperature, "hamiltonian": hamiltonian}
+    first = read_side("real", real, in_parts, **both)
+    second = read_side("fake", fake, in_parts, like=first, **both, **fake_options)
     check_alike(first, second, (first.source or "real", second.source or "fake"))
     for side, spins, other in (("fake", second, first), ("real", first, second)):
         if f"The values are {units.ASSUMED}." in spins.reading and spins.temperature is None:

@@ -113,6 +113,11 @@ def settle(group: Sequence[Samples], options: Options, temperature: Any = None) 
         lengths = max(1 - survey.low, survey.high - 1) > 2 * _UNIT
         words = f"vectors of {max(2, components)} components"
         encoding = Encoding(grid, space, words, lengths=lengths)
+    elif (states := _numbered_states(survey, grid, options)) == 2:
+        turn = math.pi / space.fold
+        encoding = Encoding(grid, space, "two states, 1 at the angle 0 and 0 opposite", -turn, turn)
+    elif states:
+        encoding = Encoding(grid, space, f"{states} numbered states", space.period / states)
     elif survey.ising and options.units is None:
         words = "Ising spins, +1 at the angle 0 and −1 at π"
         encoding = Encoding(grid, space, words, -math.pi / 2, math.pi / 2)
@@ -151,6 +156,19 @@ def as_mask(valid: Any, shape: tuple[int, int]) -> np.ndarray | None:
     if mask.dtype != bool and not np.isin(mask, (0, 1)).all():
         raise InputError("valid must hold True or 1 where a site exists, and False or 0 elsewhere")
     return None if mask.all() else mask.astype(bool, order="C").reshape(shape)
+
+
+def _numbered_states(survey: _Survey, grid: Lattice, options: Options) -> int | None:
+    """The Hamiltonian's number of states q, if the values are whole numbers from 0 to q − 1."""
+    if options.hamiltonian is None or options.units is not None:
+        return None
+    from xytopo.hamiltonians import parse
+
+    states = parse(options.hamiltonian).states
+    if states is None or survey.low < 0 or survey.high >= states or survey.high % 1:
+        return None
+    present = survey.glimpse[:, grid.sites].astype(float)
+    return None if (present % 1).any() else states
 
 
 def _blocks(group: Sequence[Samples]) -> Iterator[tuple[Samples, int, np.ndarray]]:

@@ -226,3 +226,12 @@ def test_a_missing_term_is_named_in_place_of_the_temperature(term):
     found = xt.audit(spins, 0.7).diagnoses
     assert found[0].text.startswith(f"The coupling {term} fits 0.1")
     assert "temperature" not in [each.fault for each in found]
+
+
+def test_a_chain_whose_direction_alone_is_slow_is_a_chain_in_a_field():
+    rng, weak = np.random.default_rng(0), "xy:field=1e-6"
+    moment = np.angle(np.exp(1j * free()).sum(axis=(1, 2), keepdims=True))
+    wandering = free() - moment + np.cumsum(rng.normal(0, 0.3, moment.shape), axis=0)
+    found = xt.audit(xt.Spins(wandering, temperature=0.8), hamiltonian=weak, alpha=0.005)
+    assert found.conditions[0].n_effective < 50
+    assert found.verdict != "different"

@@ -10,6 +10,7 @@ from xytopo.core.parallel import Workers
 from xytopo.core.spins import Spins
 from xytopo.hamiltonians import Hamiltonian, HamiltonianLike
 from xytopo.io.arrays import as_spins
+from xytopo.measures.catalogue import catalogue
 from xytopo.measures.measurements import Measurements
 from xytopo.physics.balance.excesses import Identities
 from xytopo.physics.balance.fit import Fit, Scores
@@ -69,13 +70,13 @@ def audit(
     """
     check_test(alpha, tolerance, seed)
     alpha, tolerance = float(alpha), float(tolerance)
-    spins, hamiltonian = prepared(
-        as_spins(unpacked(spins)[1] or spins, temperature=temperature), hamiltonian
-    )
+    given = unpacked(spins)[1] or spins
+    spins, hamiltonian = prepared(as_spins(given, temperature=temperature, hamiltonian=hamiltonian))
     measuring = measuring_for([spins], [None], None, workers, progress)
     measured = measuring.survey(Measurements(spins, measuring.setup.settings, {}))
     groups = split_conditions(spins)
-    series = [each for (each,) in decorrelate([measured], groups)]
+    slow = catalogue(direction=hamiltonian.direction_matters(spins.grid))
+    series = [each for (each,) in decorrelate([measured], groups, slow)]
     checked = SampleChecks.of(spins, series, hamiltonian)
 
     identities, strata = Identities(hamiltonian, spins.grid), stratify(spins, series)

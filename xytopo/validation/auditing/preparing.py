@@ -4,11 +4,11 @@ import numpy as np
 
 from xytopo.core.errors import InputError
 from xytopo.core.spins import Spins
-from xytopo.hamiltonians import Field, Hamiltonian, HamiltonianLike, Ising, attach, resolve
+from xytopo.hamiltonians import Field, Hamiltonian, Ising, attach, resolve
 from xytopo.validation.storage import COARSEST_STEP
 
 
-def prepared(spins: Spins, given: HamiltonianLike | None) -> tuple[Spins, Hamiltonian]:
+def prepared(spins: Spins) -> tuple[Spins, Hamiltonian]:
     """Refuse what cannot be audited. Discrete spins that were rounded get their exact states."""
     if spins.temperature is None:
         raise InputError("an audit needs a temperature: pass temperature= (--temperature)")
@@ -19,9 +19,8 @@ def prepared(spins: Spins, given: HamiltonianLike | None) -> tuple[Spins, Hamilt
         )
     if not spins.grid.bonds.any():
         raise InputError("an audit needs neighbours, and no two sites of this lattice are")
-    if given is None and "hamiltonian" not in spins.provenance and _is_ising(spins):
-        given = Ising()
-    hamiltonian = resolve(spins, given)
+    is_ising = "hamiltonian" not in spins.provenance and _is_ising(spins)
+    hamiltonian = Ising() if is_ising else resolve(spins)
     if hamiltonian.states is not None:
         spins = _on_states(spins, hamiltonian)
     return attach(spins, hamiltonian), hamiltonian
