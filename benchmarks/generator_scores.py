@@ -1,7 +1,7 @@
 """Score generators against fresh simulations, condition by condition, and keep the worst.
 
     python -m benchmarks.generator_scores                    # the shipped model, and exact samples
-    python -m benchmarks.generator_scores run/ other-run/    # these models, at L = 16
+    python -m benchmarks.generator_scores paper-small run/   # these models, at L = 16
 
 Rows that are not measured again stay in the table.
 """
@@ -171,7 +171,7 @@ def rows_so_far() -> list[dict[str, str]]:
 
 
 @click.command(help=__doc__)
-@click.argument("models", nargs=-1, type=click.Path(exists=True))
+@click.argument("models", nargs=-1)
 @click.option("--only", multiple=True, help='One group of conditions, such as "L = 32".')
 @click.option("--workers", type=click.IntRange(min=1), help="Processes.  [default: all cores]")
 def main(models: tuple[str, ...], only: tuple[str, ...], workers: int | None) -> None:

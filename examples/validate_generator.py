@@ -98,7 +98,7 @@ def figures(grid: Grid) -> Iterator[tuple[str, Figure]]:
 
 
 @click.command(help=__doc__)
-@click.option("--model", type=click.Path(exists=True), help="[default: the shipped model]")
+@click.option("--model", help="A run, or a shipped model's name.  [default: spinwave]")
 @click.option("-o", "--output", type=click.Path(path_type=Path), default="build/validation")
 @click.option("-n", "--samples", type=click.IntRange(min=2), default=1000, help="In a condition.")
 @click.option(

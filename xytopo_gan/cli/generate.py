@@ -22,8 +22,9 @@ from xytopo_gan.cli.conditions import (
 @output_option
 @click.option(
     "--model",
-    type=click.Path(path_type=Path),
-    help="A training run's folder, or its weights.  [default: the shipped spinwave model]",
+    type=click.Path(),
+    help="A training run's folder, its weights, or a shipped model: spinwave or paper-small.  "
+    "[default: spinwave]",
 )
 @condition_options
 @click.option(
@@ -49,7 +50,7 @@ from xytopo_gan.cli.conditions import (
 @force_option
 def generate(
     output: Path,
-    model: Path | None,
+    model: str | None,
     size: tuple[int, int] | None,
     temperature: float | None,
     samples: int | None,
@@ -68,7 +69,11 @@ def generate(
     from xytopo_gan import load_generator
     from xytopo_gan.generation.request import DEFAULT_SAMPLES
 
-    inputs = [like, defects_file, model, *([model / "generator.safetensors"] if model else [])]
+    inputs = [
+        like,
+        defects_file,
+        *([Path(model), Path(model, "generator.safetensors")] if model else []),
+    ]
     pattern = chosen_pattern(size, vortex_free, pair, defects_file, {"--like FILE": bool(like)})
     if like is not None:
         if size or samples or sector:

@@ -23,7 +23,10 @@ from xytopo_gan.simulation.arguments import Size, check_xy_torus, chosen_seed, w
 if TYPE_CHECKING:
     from xytopo_gan.networks.base import Generator
 
-SHIPPED_WEIGHTS = Path(__file__).parents[1] / "data" / "spinwave.safetensors"
+SHIPPED_WEIGHTS = {
+    name: Path(__file__).parents[1] / "data" / f"{name}.safetensors"
+    for name in ("spinwave", "paper-small")
+}
 
 
 def load_generator(path: PathLike | None = None, *, device: str = "cpu") -> "SpinGenerator":
@@ -31,9 +34,9 @@ def load_generator(path: PathLike | None = None, *, device: str = "cpu") -> "Spi
 
     Parameters
     ----------
-    path : path, optional
-        A training run's folder, or its weights file. By default, the ``spinwave`` weights that
-        come with the package.
+    path : path, "spinwave" or "paper-small", optional
+        A training run's folder, its weights file, or a model that comes with the package: by
+        default ``spinwave``. A folder or file of the same name comes before such a model.
     device : "cpu", "cuda" or such as "cuda:1"
         Where the network runs. One seed gives different samples on each.
 
@@ -47,8 +50,11 @@ def load_generator(path: PathLike | None = None, *, device: str = "cpu") -> "Spi
     from xytopo_gan.networks.devices import choose_device
     from xytopo_gan.networks.saved import read_generator
 
-    network = read_generator(SHIPPED_WEIGHTS if path is None else path)
-    return SpinGenerator(network.to(choose_device(device)))
+    if path is None:
+        path = SHIPPED_WEIGHTS["spinwave"]
+    elif isinstance(path, str) and not Path(path).exists():
+        path = SHIPPED_WEIGHTS.get(path, path)
+    return SpinGenerator(read_generator(path).to(choose_device(device)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,7 +91,7 @@ class SpinGenerator:
         n : int, optional
             By default 1000, or one for each of several patterns, temperatures or sectors.
         refine : int, optional
-            By default a model of the XY Hamiltonian, such as the shipped one, is *corrected*:
+            By default a model of the XY Hamiltonian, such as ``spinwave``, is *corrected*:
             exact sweeps follow the network until they are seen to have forgotten it, and the
             simulator takes over where they are not. A model of data is left as it is.
             0 gives the raw network, and any other number so many sweeps, unchecked.

@@ -9,6 +9,7 @@ from torch.nn.functional import conv2d, leaky_relu, pad
 
 from xytopo_gan.networks.base import Conditions, Critic
 from xytopo_gan.networks.layers import SLOPE, three_convolutions, wrap_pad
+from xytopo_gan.networks.winding import thermal_bonds
 
 POWER_FLOOR = 1e-2  #: added under the logarithm; spin waves at T = 0.1 have a power of about 1
 
@@ -56,6 +57,13 @@ class RealSpaceCritic(Critic):
         temperature = conditions.temperature[:, None, None].expand_as(conditions.defects)
         channels = torch.stack([*view.unbind(1), conditions.defects, temperature], dim=3)
         return self.score(self.blocks(channels.permute(0, 3, 1, 2)).flatten(1)).squeeze(1)
+
+
+class BondCritic(RealSpaceCritic):
+    """Scores the bond angles over √T, so that cold samples count as much as hot ones."""
+
+    def view(self, fields: Tensor, conditions: Conditions) -> Tensor:
+        return thermal_bonds(fields, conditions.temperature)
 
 
 class FourierCritic(RealSpaceCritic):

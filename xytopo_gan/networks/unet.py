@@ -11,7 +11,9 @@ from torch.nn.functional import avg_pool2d, group_norm, leaky_relu
 
 from xytopo.core.errors import InputError
 from xytopo_gan.networks.base import Conditions, Critic, Generator
-from xytopo_gan.networks.critics import FourierCritic, RealSpaceCritic
+from xytopo_gan.networks.bonds import integrate, vortex_bonds
+from xytopo_gan.networks.continuum import bounce, curl_free
+from xytopo_gan.networks.critics import BondCritic, FourierCritic, RealSpaceCritic
 from xytopo_gan.networks.layers import SLOPE, TorusConv, three_convolutions
 from xytopo_gan.networks.winding import winding_loss
 
@@ -20,6 +22,7 @@ ADAIN_EPSILON = 0.5
 DEFECT_WEIGHT = 100.0  #: α of Eq. 18
 WINDING_FROM = 1 / 3  #: the fraction of the run after which the winding loss counts
 MAX_LABELS = 100
+SKIP_NOISE_SIZE = 0.1  #: so that it does not drown the encoder's features at first
 
 
 class EncoderBlock(nn.Module):
@@ -65,6 +68,24 @@ class DecoderBlock(nn.Module):
         return self.adain(self.convolutions(torch.cat([self.upscale(features), skip], 1)), embedded)
 
 
+class ResidualBlock(DecoderBlock):
+    """The same layers, arranged so that narrow ones learn at a high rate.
+
+    Each LeakyReLU gets a centred input, or most would end up always on or always off. AdaIN does
+    not normalise, or the defects of a sample would change the gain on all of its spin waves.
+    """
+
+    def forward(self, features: Tensor, skip: Tensor, embedded: Tensor) -> Tensor:
+        features = torch.cat([self.upscale(features), skip], 1)
+        for layer in self.convolutions:
+            centred = isinstance(layer, nn.LeakyReLU)
+            features = layer(
+                features - features.mean((2, 3), keepdim=True) if centred else features
+            )
+        mean, scale = self.adain.statistics(embedded)
+        return torch.addcmul(mean[..., None, None], features + skip, scale[..., None, None])
+
+
 def turn_at_random(vectors: Tensor) -> Tensor:
     """Rotate each sample of (n, 2, H, W) vectors by its own uniform angle.
 
@@ -88,6 +109,19 @@ class UNet(Generator):
         β of Eq. 18.
     fourier_critic : bool
         Whether the second critic takes part (Fig. 16).
+    continuum : bool
+        The output corrects the bonds of the continuum solution, which the encoder sees too. This
+        and the options below depart from the paper.
+    spin_waves : bool
+        Harmonic spin waves join that solution first, with a learnt size at each temperature.
+    walls : bool
+        Bonds that the correction takes beyond ±π bounce back, which keeps the defects.
+    residual : bool
+        The decoder's blocks are `ResidualBlock`.
+    skip_noise : int
+        So many channels of each skip connection are fresh noise.
+    bond_critic : bool
+        The real-space critic sees the bond angles over √T, instead of the spins.
     """
 
     levels: Tensor
@@ -101,6 +135,12 @@ class UNet(Generator):
         noise_channels: int = 128,
         winding_weight: float = 100.0,
         fourier_critic: bool = True,
+        continuum: bool = False,
+        spin_waves: bool = False,
+        walls: bool = False,
+        residual: bool = False,
+        skip_noise: int = 0,
+        bond_critic: bool = False,
     ) -> None:
         super().__init__(
             shape,
@@ -110,14 +150,32 @@ class UNet(Generator):
             noise_channels=noise_channels,
             winding_weight=winding_weight,
             fourier_critic=fourier_critic,
+            continuum=continuum,
+            spin_waves=spin_waves,
+            walls=walls,
+            residual=residual,
+            skip_noise=skip_noise,
+            bond_critic=bond_critic,
         )
+        if (spin_waves or walls) and not continuum:
+            raise InputError(
+                "spin_waves and walls act on the continuum solution: set continuum too"
+            )
+        if not 0 <= skip_noise <= min(widths):
+            raise InputError(f"skip_noise must be from 0 to {min(widths)}, not {skip_noise}")
         self._check_training_data(cell=2 ** max(len(widths), len(critic_widths)))
         self.register_buffer("levels", torch.tensor(self.temperatures), persistent=False)
         self.embedding = nn.Embedding(len(temperatures), EMBEDDING_SIZE)
-        self.encoder = nn.ModuleList(EncoderBlock(*pair) for pair in pairwise([1, *widths]))
+        downwards = [1 + 2 * continuum + 2 * spin_waves, *widths]
+        self.encoder = nn.ModuleList(EncoderBlock(*pair) for pair in pairwise(downwards))
         upwards = [widths[-1] + noise_channels, *reversed(widths)]
-        self.decoder = nn.ModuleList(DecoderBlock(*pair) for pair in pairwise(upwards))
+        block = ResidualBlock if residual else DecoderBlock
+        self.decoder = nn.ModuleList(block(*pair) for pair in pairwise(upwards))
         self.output = TorusConv(widths[0], 2, 1)
+        if spin_waves:
+            self.log_wave_size = nn.Parameter(torch.zeros(len(temperatures)))
+            for weight in self.output.parameters():  # start from harmonic theory
+                nn.init.zeros_(weight)
 
     def _check_training_data(self, cell: int) -> None:
         if any(side % cell for side in self.shape):
@@ -132,7 +190,8 @@ class UNet(Generator):
             )
 
     def make_critics(self) -> list[Critic]:
-        critics: list[Critic] = [RealSpaceCritic(self.shape, self.options["critic_widths"])]
+        real_space = BondCritic if self.options["bond_critic"] else RealSpaceCritic
+        critics: list[Critic] = [real_space(self.shape, self.options["critic_widths"])]
         if self.options["fourier_critic"]:
             critics.append(FourierCritic(self.shape, self.options["critic_widths"]))
         return critics
@@ -152,8 +211,24 @@ class UNet(Generator):
                 )
 
     def forward(self, conditions: Conditions) -> Tensor:
-        embedded = self.embedding((conditions.temperature[:, None] - self.levels).abs().argmin(1))
-        features, skips = conditions.defects[:, None], []
+        label = (conditions.temperature[:, None] - self.levels).abs().argmin(1)
+        defects = conditions.defects[:, None]
+        if not self.options["continuum"]:
+            return turn_at_random(self._through_layers(defects, label).tanh())
+        bonds = vortex_bonds(conditions.defects)
+        thermal = conditions.temperature.sqrt()[:, None, None, None]
+        seen = [defects / thermal, bonds / thermal]
+        if self.options["spin_waves"]:
+            size = self.log_wave_size.index_select(0, label).exp()[:, None, None, None]
+            bonds = bonds + thermal * size * curl_free(torch.randn_like(bonds))
+            seen.append(bonds)
+        bonds = bonds + curl_free(self._through_layers(torch.cat(seen, 1), label))
+        angles = integrate(bounce(bonds) if self.options["walls"] else bonds)
+        return turn_at_random(self.to_fields(angles, conditions))
+
+    def _through_layers(self, features: Tensor, label: Tensor) -> Tensor:
+        """The U-Net itself: (n, 2, H, W) outputs, for (n,) indices of temperatures."""
+        embedded, skips = self.embedding(label), []
         for block in self.encoder:
             skips.append(block(features))
             features = avg_pool2d(skips[-1], 2, divisor_override=1)  # sum pooling
@@ -161,8 +236,12 @@ class UNet(Generator):
         noise = features.new_empty(n, self.options["noise_channels"], height, width).normal_()
         features = torch.cat([features, noise], dim=1)
         for block in self.decoder:
-            features = block(features, skips.pop(), embedded)
-        return turn_at_random(self.output(features).tanh())
+            skip = skips.pop()
+            if noisy := self.options["skip_noise"]:
+                noise = SKIP_NOISE_SIZE * torch.randn_like(skip[:, :noisy])
+                skip = torch.cat([noise, skip[:, noisy:]], dim=1)
+            features = block(features, skip, embedded)
+        return self.output(features)
 
     def to_fields(self, angles: Tensor, conditions: Conditions) -> Tensor:
         return torch.stack([angles.cos(), angles.sin()], dim=1)

@@ -16,6 +16,16 @@ def _bonds(vectors: Tensor) -> tuple[Tensor, Tensor]:
     return cross, (here * ahead).sum(2)
 
 
+def bond_angles(vectors: Tensor) -> Tensor:
+    """(n, 2, H, W) angles from each of (n, 2, H, W) spin vectors to its neighbours, in [−π, π]."""
+    return torch.atan2(*_bonds(vectors))
+
+
+def thermal_bonds(vectors: Tensor, temperature: Tensor) -> Tensor:
+    """`bond_angles` over √T, in which spin waves have about the same size at every temperature."""
+    return bond_angles(vectors) * temperature.rsqrt()[:, None, None, None]
+
+
 def smooth_winding(vectors: Tensor) -> Tensor:
     """Eq. 19: (n, H, W) approximate winding numbers of (n, 2, H, W) spin vectors."""
     return curl(_bonds(vectors)[0]) / 4
@@ -26,6 +36,6 @@ def winding_loss(vectors: Tensor, defects: Tensor, defect_weight: float) -> Tens
 
     α is ``defect_weight`` where a defect is asked for or the spins have one, and 1 elsewhere.
     """
-    turns = curl(torch.atan2(*_bonds(vectors.detach()))) / (2 * math.pi)
+    turns = curl(bond_angles(vectors.detach())) / (2 * math.pi)
     weights = torch.where((defects != 0) | (turns.abs() > 0.5), defect_weight, 1.0)
     return (weights * (smooth_winding(vectors) - defects).square()).sum((1, 2)).mean()

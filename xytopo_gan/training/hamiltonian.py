@@ -20,11 +20,15 @@ def with_hamiltonian(preset: Preset, hamiltonian: HamiltonianLike | None) -> Pre
         preset = replace(preset, hamiltonian=str(parse(hamiltonian)), likelihood=likelihood)
     if preset.family == "unet" and (preset.likelihood or preset.hamiltonian):
         raise InputError(
-            f"the {preset.name} preset does not know its density, so it learns by its critics "
+            f"the {preset.name} preset does not know its density, so it learns from data "
             "alone: leave out the Hamiltonian, or take the spinwave preset"
         )
-    if not (preset.adversarial or preset.likelihood or preset.hamiltonian):
-        raise InputError("this preset has no loss: set adversarial, likelihood or hamiltonian")
+    if preset.family != "unet" and preset.crps:
+        raise InputError("only a U-Net learns by crps: set it to 0, and use the likelihood")
+    if not (preset.adversarial or preset.crps or preset.likelihood or preset.hamiltonian):
+        raise InputError(
+            "this preset has no loss: set adversarial, crps, likelihood or hamiltonian"
+        )
     if preset.hamiltonian is None:
         return preset
     model = parse(preset.hamiltonian)

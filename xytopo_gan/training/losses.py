@@ -11,6 +11,8 @@ from torch import Tensor, nn
 
 from xytopo_gan.networks.base import Conditions, Critic, Generator
 from xytopo_gan.networks.spinwave.generator import SpinWaveGenerator
+from xytopo_gan.networks.unet import UNet
+from xytopo_gan.networks.winding import thermal_bonds
 from xytopo_gan.training.densities import free_energy_losses, likelihood_loss
 from xytopo_gan.training.presets import Preset
 
@@ -23,6 +25,19 @@ def gradient_penalty(critic: Critic, real: Tensor, fake: Tensor, conditions: Con
     between = torch.lerp(real, fake, share).detach().requires_grad_()
     (slope,) = torch.autograd.grad(critic(between, conditions).sum(), between, create_graph=True)
     return (slope.flatten(1).norm(dim=1) - 1).square().mean()
+
+
+def ranked_probability_score(real: Tensor, first: Tensor, second: Tensor) -> Tensor:
+    """The mean CRPS of the bonds and of their Fourier modes, from (n, 2, H, W) bonds.
+
+    ``first`` and ``second`` are independent draws for the conditions of ``real``. The expectation
+    of |x − y| − |x − x′|/2 is least when each number has the data's distribution, given the
+    conditions (Gneiting and Raftery, 2007). So unlike |x − y| alone, it punishes a collapse.
+    """
+    gaps = torch.stack([first - real, second - real, first - second])
+    modes = torch.view_as_real(torch.fft.rfft2(gaps, norm="ortho"))
+    sizes = gaps.abs().flatten(1).mean(1) + modes.abs().flatten(1).mean(1)
+    return (sizes[0] + sizes[1] - sizes[2]) / 4
 
 
 class CriticLoss(nn.Module):
@@ -59,6 +74,11 @@ class GeneratorLoss(nn.Module):
             fake, added = network.training_pass(conditions, progress)
             scores = [critic(critic.view(fake, conditions), conditions) for critic in self.critics]
             terms = {"adversarial": -preset.adversarial * torch.stack(scores).mean(), **added}
+        if isinstance(network, UNet) and preset.crps:
+            first = fake if self.critics else network(conditions)
+            samples = network.to_fields(angles, conditions), first, network(conditions)
+            bonds = (thermal_bonds(fields, conditions.temperature) for fields in samples)
+            terms["crps"] = preset.crps * ranked_probability_score(*bonds)
         if isinstance(network, SpinWaveGenerator):
             if preset.likelihood:
                 terms["likelihood"] = preset.likelihood * likelihood_loss(

@@ -49,6 +49,8 @@ class Preset:
         Whether batches are moved by random symmetries, of those that the data have.
     when_harder : mapping
         Other values of these fields for lattices beyond 16×16, or for four defects or more.
+    crps : float
+        The weight of the continuous ranked probability score of a U-Net's bonds.
     """
 
     name: str
@@ -70,6 +72,7 @@ class Preset:
     averaging: float = 0.0
     augment: bool = True
     when_harder: Mapping[str, Any] = field(default_factory=dict)
+    crps: float = 0.0
 
     def suited_to(self, shape: tuple[int, int], defects: int) -> "Preset":
         """The settings for data on this lattice, with up to so many defects in a sample."""
@@ -100,22 +103,29 @@ PRESETS = {
         Preset(
             "paper-small",
             "unet",
-            steps=18_000,
+            steps=4000,
             network={
                 "widths": [16, 16],
-                "critic_widths": [16, 32],
-                "noise_channels": 16,
-                "winding_weight": 0.1,
+                "critic_widths": [8, 16],
+                "noise_channels": 2,
+                "winding_weight": 0.0,
+                "continuum": True,
+                "spin_waves": True,
+                "walls": True,
+                "residual": True,
+                "skip_noise": 2,
+                "bond_critic": True,
             },
             batch_size=32,
-            critic_steps=2,
-            generator_rate=1e-3,
-            critic_rate=2e-3,
-            final_rate=0.05,
-            betas=(0.0, 0.9),
+            critic_steps=1,
+            generator_rate=2e-3,
+            critic_rate=1e-3,
+            warm_up=20,
+            final_rate=0.02,
+            betas=(0.7, 0.99),
             penalty=10.0,
             averaging=0.995,
-            when_harder={"generator_rate": 5e-4, "critic_steps": 4},
+            crps=4000.0,
         ),
         Preset(
             "spinwave",

@@ -34,6 +34,11 @@ def test_the_command_says_what_was_done(generate):
     assert xt.load("b.npz").log_q.shape == (4,)
 
 
+def test_a_shipped_model_is_taken_by_its_name(generate):
+    assert "uncorrected" in generate("-o a.npz --model paper-small --pair 0 3 -T 0.3 -n 2").output
+    assert xt.load("a.npz").provenance["model"]["preset"] == "paper-small"
+
+
 def test_a_sector_can_be_chosen(generate):
     assert generate("-o a.npz --vortex-free -T 0.3 -n 2 --sector 0 -1").exit_code == 0
     assert torus_windings(xt.load("a.npz")).tolist() == [[0, -1]] * 2

@@ -39,12 +39,35 @@ def test_the_shipped_weights_match_the_simulator(generator, offset, temperature)
 
 
 def test_the_demo_sample_is_the_shipped_models_raw_output(generator):
-    path = SHIPPED_WEIGHTS.with_name("demo.npz")
+    path = SHIPPED_WEIGHTS["spinwave"].with_name("demo.npz")
     demo = xt.load(path)
     again = generator.generate_like(demo, refine=0, seed=demo.provenance["seed"])
     assert np.abs(np.exp(1j * again.angles) - np.exp(1j * demo.angles)).max() < 0.01
     assert path.stat().st_size <= 1e6
-    assert SHIPPED_WEIGHTS.stat().st_size <= 2e6
+    assert all(weights.stat().st_size <= 2e6 for weights in SHIPPED_WEIGHTS.values())
+
+
+@pytest.mark.parametrize(("offset", "temperature"), [((0, 1), 0.2), ((0, 5), 0.8)])
+def test_the_shipped_unet_is_near_the_simulator_with_no_correction(offset, temperature):
+    real = xg.simulate(16, temperature, 500, xg.vortex_pair(16, offset), seed=0)
+    fake = xg.load_generator("paper-small").generate_like(real, seed=0)
+    assert (fake.provenance["corrected"], fake.provenance["refinement"]) == (False, 0)
+    real, fake = sample_measures(real), sample_measures(fake)
+    for name in ("energy", "magnetization"):
+        assert xt.wasserstein_agreement(real[name], fake[name]) > 0.9
+    assert fake["energy"].var() == pytest.approx(real["energy"].var(), rel=0.3)
+    assert fake["defect_error"].mean() <= 1e-4
+
+
+def test_a_run_comes_before_the_shipped_model_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert xg.load_generator("spinwave").network.shape == xg.load_generator().network.shape
+    with pytest.raises(xt.InputError, match="no generator"):
+        xg.load_generator("./spinwave")
+    network = SpinWaveGenerator((4, 6), (0.5,), channels=4, width=4)
+    write_generator(network, tmp_path / "spinwave")
+    assert xg.load_generator("spinwave").network.shape == (4, 6)
+    assert xg.load_generator().network.shape != (4, 6)
 
 
 @pytest.mark.parametrize("size", [16, (9, 20), 33])
@@ -144,15 +167,21 @@ def test_bad_arguments_are_refused(generator, arguments, message):
         generator.generate(**{"defects": PAIR, "temperature": 0.5, "n": 3} | arguments)
 
 
-@pytest.mark.parametrize("preset", ["paper-small", "spinwave"])
+@pytest.mark.parametrize("preset", xg.PRESETS)
 def test_a_run_of_any_preset_loads_and_generates(preset, tmp_path):
     data = xg.simulate(8, 0.5, 32, PAIR, seed=0)
-    xg.train(data, tmp_path, replace(xg.PRESETS[preset], batch_size=4), steps=2, device="cpu")
+    xg.train(
+        data,
+        tmp_path,
+        replace(xg.PRESETS[preset], batch_size=2, critic_steps=1),
+        steps=1,
+        device="cpu",
+    )
     trained = xg.load_generator(tmp_path)
     fake = trained.generate_like(data, seed=0)
     wrong = (xt.winding_numbers(fake) != PAIR).any(axis=(1, 2)).sum()
     assert fake.provenance["wrong_defects"] == wrong
-    assert (wrong == 0) == (preset == "spinwave")
+    assert (wrong == 0) == (preset != "paper")
     assert not fake.provenance["corrected"]
     assert (fake.log_q is not None) == (preset == "spinwave")
     if preset != "spinwave":

@@ -1,4 +1,4 @@
-"""What spinwave learns from, and the callbacks that watch it."""
+"""What the networks learn from, and the callbacks that watch them."""
 
 from dataclasses import replace
 
@@ -56,7 +56,8 @@ def test_a_model_of_the_xy_hamiltonian_is_corrected(spins, tmp_path):
 @pytest.mark.parametrize(
     ("preset", "hamiltonian", "message"),
     [
-        ("paper-small", "xy", "critics alone"),
+        ("paper-small", "xy", "data alone"),
+        (replace(SMALL, crps=1), None, "only a U-Net"),
         ("spinwave", "xy:field=0.1", "no field"),
         ("spinwave", "ising", "XY model"),
         ("spinwave", "xy:jx=1.5", "not in equilibrium"),
@@ -82,3 +83,13 @@ def test_callbacks_add_metrics_and_can_stop_a_run(spins, tmp_path):
     assert run.steps_done == xg.load_generator(tmp_path).network.provenance["steps"] == 25
     assert run.metrics["sides"].iloc[0] == 16
     assert run.metrics["validation/p_value"].iloc[-1] == validation.result.p_value
+
+
+def test_the_ranked_probability_score_teaches_a_unet_the_size_of_the_datas_waves(tmp_path):
+    cold = xg.simulate(8, 0.1, 500, np.zeros((8, 8), int), seed=0)
+    data, preset = xt.Spins(cold.angles, temperature=0.2), xg.PRESETS["paper-small"]
+    network = {**preset.network, "widths": [4]}
+    preset = replace(preset, network=network, adversarial=0, generator_rate=0.02, warm_up=0)
+    xg.train(data, tmp_path, preset, steps=100, seed=0, device="cpu")
+    fake = xg.load_generator(tmp_path).generate_like(data, seed=0)
+    assert bond_variances(fake) == pytest.approx(bond_variances(data), rel=0.1)

@@ -3,7 +3,12 @@ import torch
 
 from xytopo_gan.networks.base import Conditions, Critic
 from xytopo_gan.networks.unet import UNet
-from xytopo_gan.training.losses import CriticLoss, GeneratorLoss, gradient_penalty
+from xytopo_gan.training.losses import (
+    CriticLoss,
+    GeneratorLoss,
+    gradient_penalty,
+    ranked_probability_score,
+)
 
 
 class Linear(Critic):
@@ -66,3 +71,20 @@ def test_the_winding_loss_counts_after_a_third_of_the_run(generator, batch, prog
     _, _, conditions = batch
     _, terms = generator.training_pass(conditions, torch.tensor(progress))
     assert bool(terms["winding"] > 0) == counts
+
+
+def test_the_ranked_probability_score_is_least_for_the_datas_distribution():
+    torch.manual_seed(0)
+    real, *draws = torch.randn(3, 400, 2, 8, 8)
+    true, *wrong = (
+        ranked_probability_score(real, *(shift + size * each for each in draws))
+        for shift, size in [(0, 1), (0, 0), (0, 0.8), (0, 1.2), (0.2, 1)]
+    )
+    assert true < min(wrong)
+
+
+def test_the_ranked_probability_score_notices_correlations_between_bonds():
+    torch.manual_seed(0)
+    real, *draws = torch.randn(3, 400, 2, 8, 8)
+    smoothed = ((each + each.roll(1, 3)) / 2**0.5 for each in draws)
+    assert ranked_probability_score(real, *smoothed) > 1.02 * ranked_probability_score(real, *draws)
