@@ -100,7 +100,8 @@ def changed(kind: str = "xy", **changes: Any) -> Ensemble:
 
 def scan(temperatures: np.ndarray, kind: str = "xy", **changes: Any) -> Ensemble:
     """Samples at these temperatures, in turns."""
-    return _sampled(**KINDS[kind] | dict(changes, temperature=temperatures))
+    changes["temperature"] = temperatures
+    return _sampled(**KINDS[kind] | changes)
 
 
 def pinned(offset: tuple[int, int] | None, temperature: float, seed: int = 0) -> Ensemble:
