@@ -68,10 +68,9 @@ class SpinsInParts(Labelled):
     Indexing selects samples without reading them, and the selection pickles in a few kilobytes,
     so a worker that sees the files can read its own part. `read` and `as_spins` give the `Spins`.
 
-    Attributes
-    ----------
-    grid, space, lattice, kind, provenance, source, reading, labels
-        As in `Spins`. A label that lies on the lattice is read only when it is asked for.
+    It has the labels of `Spins`, and its ``grid``, ``space``, ``lattice``, ``kind``,
+    ``provenance``, ``source`` and ``reading``. A label that lies on the lattice is read only when
+    it is asked for.
     """
 
     pieces: tuple[Piece, ...]

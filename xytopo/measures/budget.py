@@ -16,7 +16,7 @@ from xytopo.geometry.descriptors import descriptors
 from xytopo.measures.chunk import Setup
 
 #: The least and the most processor time for one ensemble; and that for a single frame.
-LEAST_SECONDS, MOST_SECONDS, FRAME_SECONDS = 0.3, 7.5, 3.0
+LEAST_SECONDS, MOST_SECONDS, FRAME_SECONDS = 0.15, 7.5, 3.0
 #: Between those, the time for each sample and for each of its sites.
 _SAMPLE_SECONDS, _SITE_SECONDS = 5e-4, 3e-8
 
