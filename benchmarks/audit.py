@@ -16,7 +16,7 @@ import xytopo as xt
 import xytopo_gan as xg
 from benchmarks.calibration.ensembles import Ensemble, exact
 from benchmarks.calibration.faults import KNOWN
-from benchmarks.calibration.honest import HONEST
+from benchmarks.calibration.honest import CHAINS
 from benchmarks.calibration.trials import Case
 from benchmarks.harness import publish
 from tests.physics.balance import samplers
@@ -40,7 +40,7 @@ def _sources() -> Iterator[Source]:
         return samplers.ensembles(model, temperature, 200, (4, 6), sweeps=300, **options)
 
     def remade(name: str) -> Iterator[xt.Spins]:
-        draws = replace(HONEST[name], either_side=False).draws(
+        draws = replace(CHAINS[name], either_side=False).draws(
             np.random.default_rng(0), 1000, 10**6
         )
         return (fake for _, fake in draws)

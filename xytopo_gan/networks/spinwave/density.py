@@ -15,7 +15,8 @@ def log_spin_waves(waves: Tensor, temperature: Tensor) -> Tensor:
 
     The (n, H, W) waves are in units of √T / 2.
     """
-    eigenvalues = laplacian_eigenvalues(*waves.shape[1:], waves.device).flatten()[1:]
+    _, height, width = waves.shape
+    eigenvalues = laplacian_eigenvalues(height, width, waves.device).flatten()[1:]
     modes = len(eigenvalues)
     # Held at one site, the Laplacian has the determinant Π λ_k / N.
     log_determinant = eigenvalues.log().sum() - math.log(modes + 1)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -42,7 +43,7 @@ def colouring(field: Tensor) -> Colouring:
 
 @lru_cache(maxsize=32)
 def _colouring(height: int, width: int, device: torch.device) -> Colouring:
-    def sublattice(member: Tensor, steps: list[tuple[int, int]], period: int) -> Sublattice:
+    def sublattice(member: Tensor, steps: Sequence[Sequence[int]], period: int) -> Sublattice:
         (y, x), (dy, dx) = member.nonzero().T, torch.tensor(steps).T[..., None]
         around = _wrapped(y + dy, height, period) * width + _wrapped(x + dx, width, period)
         return Sublattice((y * width + x).to(device), around.to(device))
