@@ -43,8 +43,7 @@ def audit(
     html = None if no_report else output
     check_outputs(html, json_path, force, files_read(inputs, stated))
     result = xt.audit(
-        load_input(inputs, stated),
-        hamiltonian=hamiltonian,
+        load_input(inputs, stated, hamiltonian=hamiltonian),
         alpha=alpha,
         tolerance=tolerance,
         seed=seed,

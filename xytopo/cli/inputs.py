@@ -71,7 +71,7 @@ def load_input(
     """Read one ensemble as the options of `input_options` say: as `Spins`, or ``in_parts``."""
     from xytopo.io.arrays import load, load_in_parts
 
-    return (load_in_parts if in_parts else load)(paths, **reading_keywords(stated), **more)
+    return (load_in_parts if in_parts else load)(paths, **reading_keywords(stated) | more)
 
 
 def load_pair(
@@ -103,7 +103,7 @@ def reading_keywords(stated: Mapping[str, Any]) -> dict[str, Any]:
     from xytopo.io.loading import read_label
 
     names = (*_ENCODING, "symmetry", "periodic", "valid", "temperature", "defects")
-    keywords = {name: stated[name] for name in names}
+    keywords = {name: stated[name] for name in (*names, "hamiltonian") if name in stated}
     if (axis := stated["cylinder"]) is not None:
         if stated["periodic"] is not None:
             raise InputError("give only one of --periodic, --open and --cylinder")

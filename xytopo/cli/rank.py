@@ -63,7 +63,7 @@ def rank(
     check_outputs(None, None, force, files_read([real, *fakes], stated), [figure, table_path])
     ensembles = {}
     for name, fake in zip(names, fakes, strict=True):
-        reference, spins = load_pair(real, fake, stated)
+        reference, spins = load_pair(real, fake, stated | {"hamiltonian": hamiltonian})
         ensembles[name] = with_stored(spins, [fake])
     table = xt.rank(
         with_stored(reference, [real]),

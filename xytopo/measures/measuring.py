@@ -58,7 +58,7 @@ def measure(
     (Measurements of Spins(100 × 8×8, polar, torus), 'consistent')
     """
     features = checked_features(features)
-    whole = attach(opened(spins, temperature), hamiltonian)
+    whole = opened(spins, temperature, hamiltonian)
     settings = Settings.of(whole, plaquette, thresholds, diameter_samples, None, list(features))
     measuring = Measuring(Setup.of(whole, settings), features, workers, progress)
     measured = measuring.hold(whole)
@@ -70,13 +70,18 @@ def measure(
     return measuring.topology(measured, [group.members[0] for group in split_conditions(spins)])
 
 
-def opened(given: SpinsLike, temperature: float | np.ndarray | None = None) -> Whole:
+def opened(
+    given: SpinsLike,
+    temperature: float | np.ndarray | None = None,
+    hamiltonian: HamiltonianLike | None = None,
+) -> Whole:
     """Spins, or files that have been checked but not yet read."""
     if is_paths(given):
-        return load_in_parts(given, temperature=temperature)
+        return load_in_parts(given, temperature=temperature, hamiltonian=hamiltonian)
     if isinstance(given, SpinsInParts):
-        return given.with_labels(temperature=temperature)
-    return as_spins(given, temperature=temperature)
+        labelled: Whole = given.with_labels(temperature=temperature)
+        return attach(labelled, hamiltonian)
+    return as_spins(given, temperature=temperature, hamiltonian=hamiltonian)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from xytopo.core.errors import InputError
 from xytopo.core.estimate import Estimate
 from xytopo.core.parallel import Workers
 from xytopo.core.spins import Spins
-from xytopo.hamiltonians import HamiltonianLike, attach, resolve
+from xytopo.hamiltonians import HamiltonianLike, resolve
 from xytopo.io.arrays import SpinsLike, as_spins
 from xytopo.physics.defects import winding_numbers
 from xytopo.statistics.weights import (
@@ -120,7 +120,7 @@ def reweight(
     >>> reweight(uniform, temperature=2.0).log_weights.round(2)
     array([45.41])
     """
-    spins = attach(as_spins(spins, temperature=temperature), hamiltonian)
+    spins = as_spins(spins, temperature=temperature, hamiltonian=hamiltonian)
     if spins.log_q is None:
         raise InputError("reweighting needs each sample's density: give log_q")
     if spins.temperature is None:

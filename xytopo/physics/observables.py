@@ -61,8 +61,8 @@ def observables(
     """
     import pandas as pd
 
-    spins = as_spins(spins, temperature=temperature)
-    hamiltonian = resolve(spins, hamiltonian)
+    spins = as_spins(spins, temperature=temperature, hamiltonian=hamiltonian)
+    hamiltonian = resolve(spins)
     parts = list(over_samples(partial(sample_measures, hamiltonian=hamiltonian), spins, workers))
     measures = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     rows = []

@@ -45,7 +45,7 @@ def analyze(
     1  magnetization    1.0
     """
     spins, earlier = unpacked(spins)
-    whole = opened(spins, temperature)
+    whole = opened(spins, temperature, hamiltonian)
     measuring = measuring_for(
         [whole],
         [earlier],

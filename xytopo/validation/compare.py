@@ -118,7 +118,8 @@ def compare(
     if direction not in (None, "ignore", "test"):
         raise InputError(f'direction must be "ignore", "test" or None, not {direction!r}')
     (real, earlier_real), (fake, earlier_fake) = unpacked(real), unpacked(fake)
-    wholes, earlier = as_pair(real, fake, temperature, in_parts=True), (earlier_real, earlier_fake)
+    wholes = as_pair(real, fake, temperature, in_parts=True, hamiltonian=hamiltonian)
+    earlier = earlier_real, earlier_fake
     measuring = measuring_for(
         wholes,
         earlier,

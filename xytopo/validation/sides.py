@@ -97,7 +97,8 @@ def known_fingerprints(
     found = [real.census.samples["fingerprint"]] if real.census else []
     train, earlier = unpacked(train)
     if train is not None:
-        whole = read_side("train", train, True, like=real.spins)
+        model = measuring.setup.settings.hamiltonian
+        whole = read_side("train", train, True, like=real.spins, hamiltonian=model)
         check_alike(real.spins, whole, ("real", whole.source or "train"))
         if earlier and earlier.census:
             found.append(earlier.census.samples["fingerprint"])
