@@ -243,6 +243,15 @@ def test_a_clock_is_no_rounding():
     assert xt.compare(REAL, step * np.rint(FAKE / step), diameter_samples=0).verdict == "different"
 
 
+def test_rejected_moves_are_no_shuffled_chain():
+    accepted = np.random.default_rng(1).random(len(FAKE)) < 0.88
+    held = np.maximum.accumulate(np.arange(len(FAKE)) * accepted)
+    result = compare(REAL, FAKE[held] + 0.02 * (-1) ** (X + Y))
+    faults = [each.fault for each in result.diagnoses]
+    assert faults[0] == "periodic_pattern"
+    assert "repeats" not in faults
+
+
 def test_a_shuffled_chain_is_suspected():
     result = compare(
         REAL, np.random.default_rng(0).permutation(waves(400, 2, rho=0.9, shape=SHAPE))

@@ -40,11 +40,11 @@ def thinning_notes(series: Sequence[Sequence[Series]]) -> Iterator[str]:
 def shuffling(ensembles: Sequence[Spins], series: Sequence[Sequence[Series]]) -> list[Clue]:
     """On a side whose samples have nearer neighbours than the other's, but not next to them."""
     largest = max(series, key=lambda pair: min(len(each.kept) for each in pair))
-    n = min(_SAMPLES, *(len(each.kept) for each in largest))
+    distinct = [each.members[_without_rejected_moves(each)] for each in largest]
+    n = min(_SAMPLES, *map(len, distinct))
     if n < ENOUGH:
         return []
-    pairs = zip(ensembles, largest, strict=True)
-    real, fake = (_closeness(spins, each.members[each.kept[:n]]) for spins, each in pairs)
+    real, fake = map(_closeness, ensembles, (samples[:n] for samples in distinct))
     # Neighbours are often each other's nearest, so half as many are independent.
     gap, error = real.mean() - fake.mean(), np.sqrt(2 * (real.var() + fake.var()) / n)
     if not abs(gap) > max(4 * error, 0.1 * real.mean()):
@@ -57,6 +57,10 @@ def shuffling(ensembles: Sequence[Spins], series: Sequence[Sequence[Series]]) ->
     )
     near, far = sorted([real.mean(), fake.mean()])
     return [(_FEIGNED * far / max(near, 1e-3), Diagnosis("repeats", text, side=side))]
+
+
+def _without_rejected_moves(series: Series) -> np.ndarray:
+    return series.kept[np.diff(series.episode[series.kept], prepend=-1) != 0]
 
 
 def _closeness(spins: Spins, samples: np.ndarray) -> np.ndarray:
