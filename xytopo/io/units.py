@@ -162,7 +162,8 @@ def _likely_turn(low: float, high: float, fold: int) -> int | str:
 
 def _like_degrees(seen: Glimpse) -> bool:
     bonds = seen.bonds()
-    bonds = bonds[bonds > 0]  # equal neighbours are smooth in any unit
+    # Equal neighbours are smooth in any unit, and opposite ones speak for radians.
+    bonds = bonds[np.abs(np.sin(bonds)) > 1e-5]
     if bonds.size == 0:
         return False
     noise, wraps = 1 / math.sqrt(bonds.size), seen.wraps(360) or seen.wraps(180)
