@@ -187,6 +187,8 @@ def _thinned(
         else:
             time = thinning.slowest_time(*_calm_probes(series, slow, wild))
             calm, suspects = order[~wild[order]], wild.copy()
+            if not discrete:  # rejected moves give a floor, also where the estimate is noisy
+                time = max(time, repeats.mean_stay(series.episode[calm]))
             suspects[calm] = outliers.bad_runs(series.values, calm, quantum)
             if suspects[calm].any() and _is_independent(series, slow, suspects):
                 time, wild = 1.0, suspects

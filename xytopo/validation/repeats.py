@@ -59,6 +59,15 @@ def episodes(identity: np.ndarray) -> np.ndarray:
     return np.arange(len(identity)) if padded else stay
 
 
+def mean_stay(episode: np.ndarray) -> float:
+    """The mean length of a sample's episode: the autocorrelation time that repeats alone cause.
+
+    >>> mean_stay(np.array([0, 1, 1, 1]))
+    2.5
+    """
+    return float(np.bincount(episode)[episode].mean())
+
+
 def recurs(identity: np.ndarray, episode: np.ndarray) -> np.ndarray:
     """(n,) whether a sample's configuration also occurs in another episode."""
     _, first = np.unique(episode, return_index=True)
