@@ -28,7 +28,7 @@ test-floors: $(FLOORS)/installed
 	OMP_NUM_THREADS=1 $(FLOORS)/$(PYTEST)
 
 docs: $(DEV)/installed
-	PATH="$(CURDIR)/$(DEV):$$PATH" sphinx-build --fail-on-warning docs docs/_build/html
+	OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(DEV):$$PATH" sphinx-build --fail-on-warning docs docs/_build/html
 	@echo "The manual is at docs/_build/html/index.html"
 
 benchmark: $(DEV)/installed
